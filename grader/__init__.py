@@ -1,0 +1,1 @@
+"""Gradlings, a self-grading PyTorch workbook."""

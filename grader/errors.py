@@ -1,0 +1,5 @@
+"""Errors that the command line turns into a message and an exit code."""
+
+
+class UsageError(Exception):
+    """The user asked for something impossible. The message names the cause and the remedy."""

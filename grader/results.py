@@ -1,0 +1,56 @@
+"""The result record. Every view is drawn from it, and `--json` prints it."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from msgspec import Struct
+
+POINTS = 10
+
+Kind = Literal["value", "gradient", "probability", "convergence", "contract"]
+
+
+class CheckResult(Struct):
+    """All its text may come from a student's code: views must escape it."""
+
+    name: str
+    kind: Kind
+    status: Literal["passed", "failed", "skipped"]
+    description: str = ""
+    message: str | None = None
+    example: str | None = None
+    mistake: str | None = None
+    got: str | None = None
+    expected: str | None = None
+    location: str | None = None
+    printed: str | None = None
+
+
+class ExerciseResult(Struct):
+    name: str
+    status: Literal["passed", "failed", "todo", "missing", "error"]
+    score: float | None = 0  # None when the grader broke: that is no student's zero
+    max_score: int = POINTS
+    checks: list[CheckResult] = []
+    error: str | None = None
+    repeatable: bool = True  # False when the machine had a say, as in a timeout: never remembered
+
+    @property
+    def failures(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.status == "failed"]
+
+
+class Report(Struct, kw_only=True):
+    format: int = 1
+    device: str
+    seed: int
+    score: float
+    max_score: int
+    exercises: list[ExerciseResult]
+
+    @classmethod
+    def of(cls, results: Iterable[ExerciseResult], *, device: str, seed: int) -> Self:
+        exercises = list(results)
+        score = round(sum(result.score or 0 for result in exercises), 2)
+        most = sum(result.max_score for result in exercises)
+        return cls(device=device, seed=seed, score=score, max_score=most, exercises=exercises)

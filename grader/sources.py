@@ -1,0 +1,123 @@
+"""A student's files as data. Nothing here runs them, or imports torch."""
+
+import ast
+import functools
+import importlib.util
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader import course
+from grader.errors import UsageError
+from grader.options import MB, Limits
+
+
+class Task(Struct):
+    """One exercise to grade. Its code can import these files and no others of the student's."""
+
+    name: str
+    files: dict[str, bytes]  # by module name: "sgd" for sgd.py
+
+
+class Folder(Mapping[str, bytes]):
+    """The Python files of a folder by module name, each read when it is asked for."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self.paths = {file.stem: file for file in path.glob("*.py") if file.is_file()}
+        self.most = int(limits.file_mb * MB) + 1  # one byte more shows that it is too large
+
+    def __getitem__(self, name: str) -> bytes:
+        try:
+            with self.paths[name].open("rb") as file:
+                return file.read(self.most)
+        except FileNotFoundError:
+            raise KeyError(name) from None  # an editor is replacing it
+        except OSError as error:
+            raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+
+def task_for(name: str, files: Mapping[str, bytes]) -> Task:
+    """The exercise's file, if there is one, with all of `files` that it imports."""
+    found: dict[str, bytes] = {}
+    wanted = [name]
+    while wanted:
+        module = wanted.pop()
+        if module not in found and (source := files.get(module)) is not None:
+            found[module] = source
+            wanted += imported_names(source)
+    return Task(name, dict(sorted(found.items())))
+
+
+def parse(source: bytes, filename: str = "") -> ast.Module:
+    """Raises SyntaxError for whatever Python could not read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(importlib.util.decode_source(source), filename)
+    except (ValueError, LookupError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "the code is nested too deeply") from error
+
+
+@functools.lru_cache(maxsize=64)
+def imported_names(source: bytes) -> frozenset[str]:
+    """Every name that could be a module it imports, `import_module("sgd")` included."""
+    try:
+        tree = parse(source)
+    except SyntaxError:
+        return frozenset()
+    names = []
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.alias(name=name)
+                | ast.ImportFrom(module=str(name))
+                | ast.Call(args=[ast.Constant(value=str(name)), *_])
+            ):
+                names += name.split(".")[:2]
+    return frozenset(names)
+
+
+def is_untouched(name: str, source: bytes) -> bool:
+    """Whether every function that the stub leaves to the student is still a stub."""
+    if source == course.stub(name):
+        return True
+    try:
+        written = functions(parse(source))
+    except SyntaxError:
+        return False
+    return all(
+        path in written and is_stub(written[path])
+        for path, function in functions(parse(course.stub(name))).items()
+        if is_stub(function)
+    )
+
+
+def functions(scope: ast.Module | ast.ClassDef) -> dict[str, ast.FunctionDef]:
+    """The functions and methods of a file, as "sgd" or "Dual.__add__"."""
+    found = {}
+    for node in scope.body:
+        match node:
+            case ast.FunctionDef():
+                found[node.name] = node
+            case ast.ClassDef():
+                found |= {f"{node.name}.{name}": f for name, f in functions(node).items()}
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                found.pop(name, None)  # `relu = my_relu` replaces the stub above it
+    return found
+
+
+def is_stub(function: ast.FunctionDef) -> bool:
+    def is_filler(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.Expr(value=ast.Constant()) | ast.Pass():
+                return True
+        return ast.unparse(statement).startswith("raise NotImplementedError")
+
+    return all(map(is_filler, function.body))
