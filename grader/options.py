@@ -10,6 +10,9 @@ from grader.errors import UsageError
 
 KB, MB = 1024, 1024**2
 
+# Set before torch loads. The tensors are tiny, sums come out the same, and a fork stays safe.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
 
 class Limits(Struct, frozen=True):
     """Each is set by an environment variable: `call_seconds` by GRADLINGS_CALL_SECONDS."""

@@ -1,1 +1,31 @@
+"""Makes `pytest exercises/softmax.py` work. Every pytest run loads this, so it imports little."""
 
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from grader.course import EXERCISES
+
+MARKER = "# Gradlings"  # the heading of a workbook's exercises/README.md
+
+
+def is_exercise(file: Path) -> bool:
+    """A file of that name in someone else's project is none of our business."""
+    if file.suffix != ".py" or file.stem not in EXERCISES:
+        return False
+    readmes = [file.with_name("README.md"), file.parent.with_name("exercises") / "README.md"]
+    return any(r.is_file() and MARKER.encode() in r.read_bytes()[:40] for r in readmes)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file(
+    file_path: Path, parent: pytest.Collector
+) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
+    others = yield
+    if not is_exercise(file_path):
+        return others
+    from grader.student.pytest_items import ExerciseFile
+
+    # Ours alone: pytest's own collector would import the file, and stop at a syntax error.
+    return [ExerciseFile.from_parent(parent, path=file_path)]

@@ -121,3 +121,23 @@ def is_stub(function: ast.FunctionDef) -> bool:
         return ast.unparse(statement).startswith("raise NotImplementedError")
 
     return all(map(is_filler, function.body))
+
+
+def without_docstrings(source: bytes) -> str:
+    """The code alone, comments kept. A file that Python cannot read comes back whole."""
+    try:
+        tree = parse(source)
+    except SyntaxError:
+        return source.decode(errors="replace")
+    lines = importlib.util.decode_source(source).split("\n")
+    dropped: set[int] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
+            first, last = node.body[0].lineno - 1, node.body[0].end_lineno or 0
+            after = lines[last - 1].encode()[node.body[0].end_col_offset :]
+            if not lines[first][: node.body[0].col_offset].strip() and not after.strip():
+                dropped.update(range(first, last))
+    kept = (line.rstrip() for number, line in enumerate(lines) if number not in dropped)
+    return "\n".join(kept).strip("\n") + "\n"

@@ -1,0 +1,129 @@
+import torch
+from torch import Tensor
+
+from grader.kit import (
+    Draw,
+    Part,
+    Student,
+    expect,
+    expect_close,
+    expect_gradient,
+    expect_tensor,
+    tensor,
+)
+
+HINTS = [
+    "Treat all entries at once. Python's `if` and `max` cannot; a comparison such as X > 0 can.",
+    "Look up torch.clamp, torch.where or torch.maximum. Each returns a new tensor.",
+]
+
+relu = Part("relu", banned=["relu", "leaky_relu", "threshold"])
+
+
+def any_size(draw: Draw) -> Tensor:
+    return tensor("*", zeros=0.1)(draw) * draw.choose([3000, 1e-10, 10, 1e-4])
+
+
+@relu.check("value", basic=True, X=tensor("*"), always=[{"X": torch.tensor([-1.0, 2.0])}])
+def values(student: Student, X: Tensor) -> None:
+    """Negative entries become 0, and the others stay as they are."""
+    expect_close(student.relu(X), X.double().relu(), scale=X.abs())
+
+
+@relu.check("gradient", cases=8, X=tensor("*"), always=[{"X": torch.tensor([-1.0, 2.0])}])
+def gradient(student: Student, X: Tensor) -> None:
+    """The slope is 1 where x > 0, and 0 where x < 0."""
+    expect_gradient(student.relu, torch.relu, X)
+
+
+@relu.check(
+    "value",
+    cases=8,
+    X=any_size,
+    always=[{"X": torch.tensor([x])} for x in (0.0, 1e4, -1e4, 1e-10, -1e-10)],
+)
+def extreme_values(student: Student, X: Tensor) -> None:
+    """It is right at 0, very near 0, and up to 10,000 either way."""
+    expect_close(student.relu(X), X.double().relu(), scale=X.abs())
+
+
+@relu.check("gradient", always=[{"X": torch.tensor([-1e4, -1e-10, 1e-10, 1e4])}])
+def extreme_gradient(student: Student, X: Tensor) -> None:
+    """The slope is right very near 0, and far from it."""
+    expect_gradient(student.relu, torch.relu, X)
+
+
+@relu.check("gradient", always=[{"X": torch.tensor([0.0])}])
+def kink(student: Student, X: Tensor) -> None:
+    """At exactly 0, the slope is a number from 0 to 1."""
+    slope = student.relu.gradient(X, upstream=torch.ones_like(X))["X"]
+    slope = torch.zeros_like(X) if slope is None else expect_tensor(slope, X.shape, "The gradient")
+    mistake = None if slope.isfinite().all() else "At 0 you divide by 0, or take the root of 0."
+    expect(0 <= slope <= 1, "That is no subgradient.", got=slope, mistake=mistake)
+
+
+@relu.mistake(cap=[1, 6, 10, 100, 255, 1000])
+def capped(X: Tensor, *, cap: float) -> Tensor:
+    """You limit the values from above too. relu has no ceiling."""
+    return X.clamp(0, cap)
+
+
+@relu.mistake()
+def wrong_side(X: Tensor) -> Tensor:
+    """You keep the negative entries, and set the positive ones to 0. It is the other way round."""
+    return X.clamp(max=0)
+
+
+@relu.mistake()
+def absolute_value(X: Tensor) -> Tensor:
+    """You return |x|. A negative entry should become 0, not positive."""
+    return X.abs()
+
+
+@relu.mistake()
+def mask_only(X: Tensor) -> Tensor:
+    """You return the mask of 0s and 1s, which is relu's derivative, not its value."""
+    return (X > 0).to(X.dtype)
+
+
+@relu.mistake()
+def along_a_dimension(X: Tensor) -> object:
+    """In torch.max(X, 0), the 0 is a dimension to search along, not a number to compare with."""
+    return torch.max(X, 0)
+
+
+@relu.mistake()
+def largest_of_each_column(X: Tensor) -> Tensor:
+    """In torch.max(X, 0), the 0 is a dimension to search along, not a number to compare with."""
+    return torch.max(X, 0).values
+
+
+@relu.mistake(slope=[0.01, 0.1])
+def leaky(X: Tensor, *, slope: float) -> Tensor:
+    """Your negative entries shrink, but do not become 0. That is leaky_relu."""
+    return torch.where(X > 0, X, slope * X)
+
+
+@relu.mistake(least=[1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3])
+def raised_floor(X: Tensor, *, least: float) -> Tensor:
+    """You clamp at a small positive number. The floor is exactly 0."""
+    return X.clamp(min=least)
+
+
+@relu.mistake(least=[1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1])
+def raised_threshold(X: Tensor, *, least: float) -> Tensor:
+    """You set small positive entries to 0 as well. The threshold is exactly 0."""
+    return X * (least < X)
+
+
+@relu.mistake()
+def hidden_from_autograd(X: Tensor) -> Tensor:
+    """The gradient passes through negative entries, because autograd did not see you zero them.
+    .data, .detach() and torch.no_grad() hide a change from it."""
+    return X + (X.relu() - X).detach()
+
+
+@relu.mistake()
+def divides_by_x(X: Tensor) -> Tensor:
+    """You divide by x or |x|, which at 0 is 0 / 0."""
+    return X * (1 + X / X.abs()) / 2

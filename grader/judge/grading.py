@@ -1,0 +1,96 @@
+"""Grades many tasks, and does as little for each as it can. torch is imported only if needed."""
+
+import collections
+import contextlib
+import functools
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from grader.judge.cache import Cache, key_of
+from grader.judge.screening import screen
+from grader.options import Options
+from grader.results import ExerciseResult
+from grader.sources import Task
+
+if TYPE_CHECKING:
+    from grader.judge.pool import Submit
+
+LOOK_AHEAD = 256  # tasks in flight: enough to work round a slow one, and no more for a larger class
+
+
+def grade(
+    tasks: Iterable[Task],
+    options: Options,
+    *,
+    cache: Cache | None = None,
+    jobs: int | None = None,
+    confined: bool = False,
+    scheduler: str | None = None,
+) -> Iterator[ExerciseResult]:
+    """One result a task, in order. Identical tasks are graded once."""
+
+    def look_up(task: Task) -> tuple[Task, str, ExerciseResult | None]:
+        key = key_of(task, options)
+        return task, key, (cache and cache.get(key)) or screen(task, options.limits)
+
+    entries = map(look_up, tasks)
+    first = list(itertools.islice(entries, LOOK_AHEAD))
+    jobs = jobs or cores()
+    if len(first) < LOOK_AHEAD:
+        jobs = min(jobs, sum(known is None for _, _, known in first))
+    window: collections.deque[tuple[str, ExerciseResult | None]] = collections.deque()
+    running: dict[str, Callable[[], ExerciseResult]] = {}
+
+    def finish() -> ExerciseResult:
+        key, result = window.popleft()
+        if result is None:
+            result = running[key]()
+            if cache:
+                cache.put(key, result)
+            if (key, None) not in window:
+                del running[key]
+        return result
+
+    with contextlib.ExitStack() as stack:
+        submit = None
+        for task, key, known in itertools.chain(first, entries):
+            if known is None and key not in running:
+                submit = submit or stack.enter_context(judges(options, jobs, confined, scheduler))
+                running[key] = submit(task)
+            window.append((key, known))
+            if len(window) >= LOOK_AHEAD:
+                yield finish()
+        while window:
+            yield finish()
+
+
+@contextlib.contextmanager
+def judges(
+    options: Options, jobs: int, confined: bool, scheduler: str | None
+) -> Iterator["Submit"]:
+    from grader.judge.verdict import Judge
+
+    if scheduler:
+        from grader.judge.cluster import cluster_pool
+
+        with cluster_pool(scheduler, options, confined) as submit:
+            yield submit
+        return
+    if confined:
+        from grader.judge.confinement import require_confinement
+
+        require_confinement()
+    if jobs > 1:
+        from grader.judge.pool import local_pool
+
+        with local_pool(options, jobs, confined) as submit:
+            yield submit
+    else:
+        with Judge(options, confined=confined) as judge:
+            yield lambda task: functools.cache(lambda: judge(task))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,107 @@
+"""From a task to its result: a fresh worker, the checks, and the blame for an earlier exercise."""
+
+import contextlib
+import traceback
+from collections.abc import Callable
+from typing import Self
+
+from grader.course import EXERCISES
+from grader.judge.hosts import Host, open_host
+from grader.judge.screening import FILE_RUNS, screen
+from grader.options import Options
+from grader.results import CheckResult, ExerciseResult
+from grader.sources import Task, task_for
+
+
+class Judge:
+    """Grades one task after another."""
+
+    def __init__(self, options: Options, *, confined: bool = False) -> None:
+        self.options, self.confined = options, confined
+        self.is_cancelled: Callable[[], bool] = lambda: False
+        self.host: Host | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if host := self.host:
+            self.host = None
+            with contextlib.suppress(OSError):
+                host.close()
+
+    def warm_up(self) -> Host:
+        """The host comes before the checks are imported, so that no worker holds them."""
+        self.host = self.host or open_host(confined=self.confined)
+        return self.host
+
+    def __call__(self, task: Task) -> ExerciseResult:
+        if result := screen(task, self.options.limits):
+            return result
+        host = self.warm_up()
+        try:
+            result, used = self.examine(task, host)
+            blame_earlier(task, result.failures, used, self)
+            return result
+        except Exception:
+            self.__exit__()  # the host may be what broke
+            return broken(task.name, traceback.format_exc())
+
+    def examine(self, task: Task, host: Host) -> tuple[ExerciseResult, dict[str, list[str]]]:
+        from grader.judge.session import Session
+        from grader.judge.watchdog import Worker
+        from grader.kit.part import parts_of
+
+        process = host.start([module for part in parts_of(task.name) for module in part.preload])
+        with Worker(process, self.options, self.is_cancelled) as worker:
+            session = Session(task, self.options, worker)
+            return session.grade(), session.used
+
+
+def broken(name: str, error: str) -> ExerciseResult:
+    return ExerciseResult(name, "error", None, error=error, repeatable=False)
+
+
+def blame_earlier(
+    task: Task,
+    failures: list[CheckResult],
+    used: dict[str, list[str]],
+    grade: Callable[[Task], ExerciseResult],
+) -> None:
+    """Sends the student to an earlier exercise whose own fault showed in this one."""
+    for name in EXERCISES[: EXERCISES.index(task.name)]:
+        involved = [
+            (failure, functions)
+            for failure in failures
+            if (functions := functions_involved(name, failure, used.get(failure.name, [])))
+            if name in task.files and not (failure.mistake or "").startswith("Fix ")
+        ]
+        if not involved:
+            continue
+        earlier = grade(task_for(name, task.files))
+        for failure, functions in involved:
+            if is_cause(earlier, failure, functions):
+                why = "is not written yet" if earlier.status == "todo" else "fails its own checks"
+                failure.mistake = f"Fix {name} first: this file uses it, and it {why}."
+
+
+def functions_involved(name: str, failure: CheckResult, used: list[str]) -> set[str]:
+    functions = {label.partition(".")[2] for label in used if label.startswith(f"{name}.")}
+    return functions | ({FILE_RUNS} if (failure.location or "").startswith(f"{name}.py") else set())
+
+
+def is_cause(earlier: ExerciseResult, failure: CheckResult, functions: set[str]) -> bool:
+    """It is if it raised, is wrong on ordinary values, or breaks the very same rule."""
+    from grader.kit.part import parts_of
+
+    if earlier.status == "todo" or earlier.failures and FILE_RUNS in functions:
+        return True
+    parts = parts_of(earlier.name)
+    for own in earlier.failures:
+        function, _, check = own.name.rpartition(".")
+        [part] = [part for part in parts if part.name == function] or parts[:1]
+        is_basic = any(declared.basic for declared in part.checks if declared.name == check)
+        is_same = check == failure.name.rpartition(".")[2] or own.kind == failure.kind == "gradient"
+        if part.name in functions and (is_basic or is_same):
+            return True
+    return False

@@ -1,0 +1,134 @@
+"""The judge's line to one worker, with the limits on time and memory enforced from outside."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Self
+
+import psutil
+from msgspec import DecodeError, msgpack
+
+from grader.judge.hosts import Process, family
+from grader.kit.student import Stopped
+from grader.options import MB, Options
+from grader.worker import wire
+
+REPLIES = msgpack.Decoder(wire.Reply)
+POLL_SECONDS = 0.05
+WALL_FACTOR = 6  # so that a busy machine fails no one, yet sleeping for ever ends
+LOOP = "Something in your code never ends, or is far too slow. Does each loop reach its end?"
+GREEDY = "Something in your code grows without end, or makes a far larger tensor than it needs."
+
+
+class Cancelled(BaseException):
+    """The verdict is no longer wanted."""
+
+
+class Worker:
+    def __init__(
+        self, process: Process, options: Options, is_cancelled: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.process, self.options, self.is_cancelled = process, options, is_cancelled
+        self.pending: wire.Request | None = None
+        self.reason: BaseException | None = None
+        self.finished = threading.Event()
+        self.killing = threading.Lock()
+        self.watchdog = threading.Thread(target=self.watch, daemon=True)
+
+    def __enter__(self) -> Self:
+        try:
+            self(wire.Prepare(self.options))
+        except BaseException as error:
+            self.__exit__()
+            if isinstance(error, Stopped):  # no student's code has run yet
+                raise OSError(f"A worker could not start. {error}") from None
+            raise
+        self.baseline = usage([self.process.handle])
+        if self.process.handle.name().lower().endswith(".exe"):  # a venv's python.exe only launches
+            self.baseline = usage(family(self.process.handle))
+        self.watchdog.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        for stream in (self.process.requests, self.process.replies):
+            with contextlib.suppress(OSError):
+                stream.close()
+
+    def kill(self) -> None:
+        with self.killing:
+            if not self.finished.is_set():
+                self.finished.set()
+                self.process.kill()
+
+    def __call__(self, request: wire.Request) -> wire.Reply:
+        try:
+            self.pending = request
+            wire.write(self.process.requests, request)
+            reply = REPLIES.decode(wire.read(self.process.replies))
+        except (EOFError, OSError, DecodeError, UnicodeError):
+            self.kill()
+            raise self.reason or self.crash() from None
+        finally:
+            self.pending = None
+        if reply.raised and ("MemoryError" in reply.raised or "allocate memory" in reply.raised):
+            raise self.out_of_memory()
+        return reply
+
+    def watch(self) -> None:
+        limits = self.options.limits
+        began = time.monotonic()
+        watched, cpu_before, since = None, 0.0, began
+        while not self.finished.wait(POLL_SECONDS):
+            cpu, memory = usage(family(self.process.handle))
+            now = time.monotonic()
+            if self.pending is None or self.pending is not watched:
+                watched, cpu_before, since = self.pending, cpu, now
+            if self.is_cancelled():
+                self.reason = Cancelled()
+            elif memory - self.baseline[1] > limits.memory_mb * MB:
+                self.reason = self.out_of_memory()
+            elif cpu - cpu_before > limits.call_seconds:
+                self.reason = Stopped(f"One call ran for over {limits.call_seconds:g} s.", LOOP)
+            elif cpu - self.baseline[0] > limits.exercise_seconds:
+                self.reason = Stopped(
+                    f"The checks ran for over {limits.exercise_seconds:g} s.", LOOP
+                )
+            elif (
+                now - since > WALL_FACTOR * limits.call_seconds
+                or now - began > WALL_FACTOR * limits.exercise_seconds
+            ):
+                self.reason = Stopped("Your code was still waiting or sleeping when time ran out.")
+            elif is_alive(self.process.handle):  # if not, a child may be holding the line open
+                continue
+            self.kill()
+
+    def out_of_memory(self) -> Stopped:
+        return Stopped(
+            f"Your code used over {self.options.limits.memory_mb:g} MB of memory.", GREEDY
+        )
+
+    def crash(self) -> Stopped:
+        code = self.process.exit_code()
+        if code < 0:
+            return Stopped(f"Your code crashed Python: {signal.strsignal(-code)}.")
+        return Stopped(f"Your code ended the Python process, with exit code {code}.")
+
+
+def usage(processes: list[psutil.Process]) -> tuple[float, int]:
+    """CPU seconds, and the largest resident size: forked children share most of their memory."""
+    cpu, memory = 0.0, 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            cpu += sum(process.cpu_times()[:4])
+            memory = max(memory, process.memory_info().rss)
+    return cpu, memory
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,64 @@
+"""`grade check`."""
+
+import sys
+from pathlib import Path
+
+import msgspec
+
+from grader import course
+from grader.judge.cache import Cache
+from grader.judge.grading import cores, grade
+from grader.options import Options
+from grader.results import Report
+from grader.sources import Folder, task_for
+from grader.views import terminal
+
+MOST_JOBS = 4  # each judge has its own start-up, which one workbook does not repay
+
+
+def grade_folder(
+    folder: Path,
+    names: list[str],
+    options: Options,
+    *,
+    remember: bool = True,
+    jobs: int | None = None,
+) -> Report:
+    files = Folder(folder, options.limits)
+    tasks = [task_for(name, files) for name in names]
+    cache = Cache.of_user() if remember else None
+    results = grade(tasks, options, cache=cache, jobs=jobs or min(cores(), MOST_JOBS))
+    return Report.of(
+        terminal.track(results, len(tasks), "Grading"), device=options.device, seed=options.seed
+    )
+
+
+def check(
+    folder: Path,
+    names: list[str],
+    options: Options,
+    *,
+    as_json: bool,
+    strict: bool,
+    remember: bool,
+    jobs: int | None,
+) -> int:
+    report = grade_folder(
+        folder, names or course.assigned(folder), options, remember=remember, jobs=jobs
+    )
+    if as_json:
+        print_json(report)
+    else:
+        terminal.show_report(report, folder)
+    statuses = {result.status for result in report.exercises}
+    if "error" in statuses:
+        return 3
+    return int("failed" in statuses or (strict or bool(names)) and statuses != {"passed"})
+
+
+def print_json(report: Report) -> None:
+    """In ASCII, which reads the same whatever encoding a console or a pipe has."""
+    import json
+
+    sys.stdout.write(json.dumps(msgspec.to_builtins(report)) + "\n")
+    sys.stdout.flush()

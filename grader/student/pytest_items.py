@@ -1,0 +1,91 @@
+"""An exercise's checks as pytest items. They run in pytest's process, so that debuggers work."""
+
+import bdb
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from grader.judge import contract
+from grader.judge.device import resolve
+from grader.judge.screening import FILE_RUNS, screen
+from grader.judge.session import Session, name_of
+from grader.judge.verdict import blame_earlier
+from grader.kit.part import Check, Part, parts_of
+from grader.options import Options
+from grader.results import CheckResult, ExerciseResult
+from grader.sources import Folder, Task, task_for
+from grader.views.text import failure_text
+from grader.worker.runner import Runner
+from grader.worker.wire import Prepare
+
+
+class ExerciseFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        self.reported: set[str] = set()
+        yield CheckItem.from_parent(self, name=FILE_RUNS)
+        for part in parts_of(self.path.stem):
+            for check in contract.checks_of(part):
+                name = name_of(self.path.stem, part, check)
+                yield CheckItem.from_parent(self, name=name, target=(part, check))
+
+    def open_session(self, task: Task) -> Session:
+        runner = Runner(folder=self.path.parent, echo=self.config.getoption("capture") == "no")
+        runner.interruptions = (KeyboardInterrupt, bdb.BdbQuit, pytest.exit.Exception)
+        options = Options(device=resolve("auto"))
+        runner(Prepare(options))
+        return Session(task, options, runner)
+
+    @functools.cached_property
+    def grading(self) -> Session:
+        files = Folder(self.path.parent, Options().limits)
+        return self.open_session(task_for(self.path.stem, files))
+
+    def grade_earlier(self, task: Task) -> ExerciseResult:
+        return screen(task, Options().limits) or self.open_session(task).grade()
+
+    def verdict(self, target: tuple[Part, Check] | None) -> CheckResult:
+        """The check's own result or, if it could not be tried, the failure that was in its way."""
+        session = self.grading
+        if screened := screen(session.task, session.options.limits):
+            todo = f"{self.path.name} is not started yet. Fill in its stub."
+            return next(
+                iter(screened.failures), CheckResult(FILE_RUNS, "contract", "failed", message=todo)
+            )
+        result = session.result(*target) if target else session.file_runs
+        if target and result.status == "skipped":
+            result = session.blocker(target[0]) or result
+        if result.status == "failed":
+            blame_earlier(session.task, [result], session.used, self.grade_earlier)
+        return result
+
+
+class CheckItem(pytest.Item):
+    def __init__(self, *, target: tuple[Part, Check] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.target = target
+        self.report: str | None = None
+
+    def runtest(self) -> None:
+        file = self.parent
+        assert isinstance(file, ExerciseFile)
+        result = file.verdict(self.target)
+        if result.status == "passed":
+            return
+        if result.name != self.name and result.name in file.reported:
+            pytest.skip(f"waits for {result.name}")
+        file.reported.add(result.name)
+        self.report = failure_text(result)
+        runner = file.grading.send
+        assert isinstance(runner, Runner)
+        if self.config.getoption("usepdb") and result.location and runner.error:
+            raise AssertionError(result.message).with_traceback(runner.error.__traceback__)
+        pytest.fail(result.message or "", pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return self.report or super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self.path.stem}: {self.name}"

@@ -1,0 +1,78 @@
+"""The global state that a student's code can touch: settings, generators and standard streams."""
+
+import contextlib
+import io
+import random
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+SETTINGS: dict[str, tuple[Callable[[], Any], Callable[[Any], Any]]] = {
+    "default dtype": (torch.get_default_dtype, torch.set_default_dtype),
+    "default device": (torch.get_default_device, torch.set_default_device),
+    "grad mode": (torch.is_grad_enabled, torch.set_grad_enabled),
+    "anomaly detection": (torch.is_anomaly_enabled, torch.set_anomaly_enabled),
+    "matmul precision": (torch.get_float32_matmul_precision, torch.set_float32_matmul_precision),
+    "deterministic mode": (
+        torch.are_deterministic_algorithms_enabled,
+        torch.use_deterministic_algorithms,
+    ),
+}
+
+
+def settings() -> dict[str, Any]:
+    return {name: read() for name, (read, _) in SETTINGS.items()}
+
+
+def restore(saved: dict[str, Any]) -> list[str]:
+    """Returns the names of the settings that had changed."""
+    changed = [name for name, value in settings().items() if value != saved[name]]
+    for name in changed:
+        SETTINGS[name][1](saved[name])
+    return changed
+
+
+def seed_generators(seed: int, device: str = "cpu") -> None:
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    torch.default_generator.manual_seed(seed)  # torch.manual_seed takes ten times as long
+    if device in ("cuda", "mps"):
+        torch.manual_seed(seed)
+
+
+class Printed(io.RawIOBase):
+    """Keeps the start of what is printed, and drops the rest."""
+
+    def __init__(self, room: int, echo: bool) -> None:
+        self.room, self.echo = room, echo
+        self.kept = bytearray()
+        self.screen = sys.stdout
+        self.stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", "\n", write_through=True)  # type: ignore[type-var]
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def close(self) -> None:
+        """A student may close sys.stdout, and the next call still needs it."""
+
+    def write(self, data: Any) -> int:
+        self.kept += data[: self.room - len(self.kept)]
+        if self.echo or sys.gettrace():  # a debugger talks through sys.stdout
+            self.screen.write(bytes(data).decode(errors="replace"))
+        return len(data)
+
+    @contextlib.contextmanager
+    def capturing(self) -> Iterator[None]:
+        self.kept.clear()
+        self.screen = sys.stdout
+        with contextlib.redirect_stdout(self.stream), contextlib.redirect_stderr(self.stream):
+            yield
+
+    def text(self) -> str:
+        return self.kept.decode(errors="replace")

@@ -1,0 +1,67 @@
+"""The messages between the judge and a worker."""
+
+from collections.abc import Callable
+from typing import IO
+
+from msgspec import Struct, msgpack
+
+from grader.options import Options
+
+LARGEST_MESSAGE = 64 * 1024**2
+SIMULATED = "cpu:1"
+
+
+class Prepare(Struct, tag=True):
+    """The first request. It runs nothing of the student's, so its time is not theirs."""
+
+    options: Options
+
+
+class Load(Struct, tag=True):
+    """Import the student's file afresh."""
+
+    name: str
+    files: dict[str, bytes]
+    banned: list[str]
+
+
+class Call(Struct, tag=True):
+    """Run a probe: the body of a function of the student's `names` and of `arguments`."""
+
+    body: str
+    names: list[str]
+    arguments: dict[str, bytes]
+    banned: list[str]
+    device: str
+    seed: int
+
+
+class Reply(Struct, omit_defaults=True):
+    value: bytes = b"\xc0"  # None
+    raised: str | None = None  # "TypeError: ..."
+    location: str | None = None  # the student's own line that raised
+    printed: str = ""
+    built_in: str | None = None  # the banned one that was called
+    changed_inputs: dict[str, bytes] = {}
+    changed_settings: list[str] = []
+    changed_earlier_result: bool = False
+    left_device: bool = False
+    used: list[str] = []  # functions of the student's other files that ran, as "sgd.sgd"
+
+
+Request = Prepare | Load | Call
+Send = Callable[[Request], Reply]
+
+
+def write(stream: IO[bytes], message: Request | Reply) -> None:
+    data = msgpack.encode(message)
+    stream.write(len(data).to_bytes(4) + data)
+    stream.flush()
+
+
+def read(stream: IO[bytes]) -> bytes:
+    """Raises EOFError when the other side has gone, or talks nonsense."""
+    size = int.from_bytes(stream.read(4))
+    if not 0 < size <= LARGEST_MESSAGE or len(data := stream.read(size)) < size:
+        raise EOFError
+    return data

@@ -1,0 +1,1 @@
+"""For the maintainers: the answer bank, mutation testing and the benchmark."""
