@@ -54,6 +54,7 @@ EXERCISES = [name for names in CHAPTERS.values() for name in names]
 
 # Untouched copies of exercises/, so that an installed grader can write and reset a workbook.
 STUBS = Path(__file__).parent / "stubs"
+GUIDE = STUBS / "README.md"
 ASSIGNED = "assigned.txt"
 
 

@@ -3,3 +3,7 @@
 
 class UsageError(Exception):
     """The user asked for something impossible. The message names the cause and the remedy."""
+
+
+class Cancelled(BaseException):
+    """The verdict is no longer wanted."""

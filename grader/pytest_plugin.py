@@ -10,12 +10,16 @@ from grader.course import EXERCISES
 MARKER = "# Gradlings"  # the heading of a workbook's exercises/README.md
 
 
-def is_exercise(file: Path) -> bool:
+def is_exercise(file: Path, session: pytest.Session) -> bool:
     """A file of that name in someone else's project is none of our business."""
     if file.suffix != ".py" or file.stem not in EXERCISES:
         return False
     readmes = [file.with_name("README.md"), file.parent.with_name("exercises") / "README.md"]
-    return any(r.is_file() and MARKER.encode() in r.read_bytes()[:40] for r in readmes)
+    if any(r.is_file() and MARKER.encode() in r.read_bytes()[:40] for r in readmes):
+        return True
+    # Named on the command line, with no tests of its own: pytest would have nothing else to do.
+    is_named = file.parent.name == "exercises" and session.isinitpath(file)
+    return is_named and b"def test" not in file.read_bytes()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -23,7 +27,7 @@ def pytest_collect_file(
     file_path: Path, parent: pytest.Collector
 ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
     others = yield
-    if not is_exercise(file_path):
+    if not is_exercise(file_path, parent.session):
         return others
     from grader.student.pytest_items import ExerciseFile
 

@@ -1,7 +1,7 @@
 """The result record. Every view is drawn from it, and `--json` prints it."""
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 
@@ -38,6 +38,16 @@ class ExerciseResult(Struct):
     @property
     def failures(self) -> list[CheckResult]:
         return [check for check in self.checks if check.status == "failed"]
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What Jupyter shows below a report that has just been printed."""
+        printer.text(f"<{self.name}: {self.status}>")
+
+
+def exit_code(results: Iterable[ExerciseResult], *, strict: bool) -> int:
+    """`strict` counts an exercise that is missing or not started as a failure."""
+    statuses = {result.status for result in results} - {"passed"}
+    return 3 if "error" in statuses else int("failed" in statuses or strict and bool(statuses))
 
 
 class Report(Struct, kw_only=True):

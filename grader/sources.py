@@ -99,6 +99,12 @@ def is_untouched(name: str, source: bytes) -> bool:
     )
 
 
+def graded_names(name: str) -> set[str]:
+    """The functions and classes that an exercise leaves to the student."""
+    stubs = functions(parse(course.stub(name)))
+    return {path.split(".")[0] for path, function in stubs.items() if is_stub(function)}
+
+
 def functions(scope: ast.Module | ast.ClassDef) -> dict[str, ast.FunctionDef]:
     """The functions and methods of a file, as "sgd" or "Dual.__add__"."""
     found = {}

@@ -54,14 +54,12 @@ def test_lesson_examples_run(name, monkeypatch):
 @every_exercise
 def test_declarations_are_complete(name):
     assert 2 <= len(importlib.import_module(f"grader.checks.{name}").HINTS) <= 3
-    stubs = sources.functions(sources.parse(course.stub(name)))
-    graded = {path.split(".")[0] for path, function in stubs.items() if sources.is_stub(function)}
-    assert {part.name for part in parts_of(name)} == graded
+    assert {part.name for part in parts_of(name)} == sources.graded_names(name)
     for part in parts_of(name):
         assert any(check.basic for check in part.checks)
         assert all(check.description for check in part.checks)
         assert all(mistake.message for mistake in part.mistakes)
-    assert f"({name}.py)" in (ROOT / "exercises" / "README.md").read_text("utf-8")
+    assert f"({name}.py)" in course.GUIDE.read_text("utf-8")
 
 
 @every_exercise

@@ -62,4 +62,5 @@ def write_stubs(exercises: Path) -> int:
             say(f"Wrote {handed_out}")
         if old != new:
             write_atomically(packaged, new)
+    write_atomically(course.GUIDE, (exercises / "README.md").read_bytes())
     return 0

@@ -1,6 +1,7 @@
 """From a task to its result: a fresh worker, the checks, and the blame for an earlier exercise."""
 
 import contextlib
+import importlib
 import traceback
 from collections.abc import Callable
 from typing import Self
@@ -34,6 +35,22 @@ class Judge:
         """The host comes before the checks are imported, so that no worker holds them."""
         self.host = self.host or open_host(confined=self.confined)
         return self.host
+
+    def prepare(self, names: list[str]) -> None:
+        """Does now what would slow the first verdict on each of these exercises."""
+        host = self.warm_up()
+
+        from grader.judge.cases import cases_of
+        from grader.judge.watchdog import Worker
+        from grader.kit.part import parts_of
+
+        parts = [part for name in names for part in parts_of(name)]
+        with Worker(
+            host.start([module for part in parts for module in part.preload]), self.options
+        ):
+            for check in (check for part in parts for check in part.checks):
+                cases_of(check, self.options.seed)
+        importlib.import_module("grader.judge.session")
 
     def __call__(self, task: Task) -> ExerciseResult:
         if result := screen(task, self.options.limits):

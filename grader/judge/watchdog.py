@@ -10,6 +10,7 @@ from typing import Self
 import psutil
 from msgspec import DecodeError, msgpack
 
+from grader.errors import Cancelled
 from grader.judge.hosts import Process, family
 from grader.kit.student import Stopped
 from grader.options import MB, Options
@@ -20,10 +21,6 @@ POLL_SECONDS = 0.05
 WALL_FACTOR = 6  # so that a busy machine fails no one, yet sleeping for ever ends
 LOOP = "Something in your code never ends, or is far too slow. Does each loop reach its end?"
 GREEDY = "Something in your code grows without end, or makes a far larger tensor than it needs."
-
-
-class Cancelled(BaseException):
-    """The verdict is no longer wanted."""
 
 
 class Worker:

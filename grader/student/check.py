@@ -1,5 +1,6 @@
 """`grade check`."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from grader import course
 from grader.judge.cache import Cache
 from grader.judge.grading import cores, grade
 from grader.options import Options
-from grader.results import Report
+from grader.results import Report, exit_code
 from grader.sources import Folder, task_for
 from grader.views import terminal
 
@@ -50,15 +51,10 @@ def check(
         print_json(report)
     else:
         terminal.show_report(report, folder)
-    statuses = {result.status for result in report.exercises}
-    if "error" in statuses:
-        return 3
-    return int("failed" in statuses or (strict or bool(names)) and statuses != {"passed"})
+    return exit_code(report.exercises, strict=strict or bool(names))
 
 
 def print_json(report: Report) -> None:
     """In ASCII, which reads the same whatever encoding a console or a pipe has."""
-    import json
-
     sys.stdout.write(json.dumps(msgspec.to_builtins(report)) + "\n")
     sys.stdout.flush()

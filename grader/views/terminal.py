@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from grader.results import ExerciseResult, Report
 from grader.views.text import WIDTH, failure_sections, labelled, plain, points
 
 T = TypeVar("T")
+URGENCY = ["error", "failed", "todo", "missing", "passed"]
 WORDS = {"todo": "to do", "error": "not graded"}
 COLOURS = {"passed": "green", "failed": "red", "error": "magenta", "missing": "yellow"}
 SECTION_STYLES = {"Problem": "red", "Likely": "yellow", "Example": "cyan"}
@@ -99,27 +101,28 @@ def show_failure(result: ExerciseResult) -> None:
         say(labelled("Also", f"{', '.join(check.name for check in others)} failed."))
 
 
-def show_next_step(report: Report, folder: Path, *, hint: str = "grade hint {}") -> None:
-    say()
-    unfinished = [result for result in report.exercises if result.status != "passed"]
-    if not unfinished:
-        say("Everything here passes. Well done!", "green")
-        return
-    result = next((each for each in unfinished if each.failures), unfinished[0])
+def show_next_step(result: ExerciseResult, folder: Path) -> None:
+    """`result` is the exercise to work on. If even that has passed, all have."""
     file = shortest(folder / f"{result.name}.py")
-    if result.status == "missing":
+    if result.status == "passed":
+        say("Everything here passes. Well done!", "green")
+    elif result.status == "missing":
         say(f"Next: {file} is missing. `grade reset {result.name}` writes it anew.")
     elif result.status != "error":
-        step = f"fix {file}" if result.failures else f"read {file}, and fill it in"
-        say(f"Next: {step}.\nFor a hint: {hint.format(result.name)}")
+        say(f"Next: fix {file}" if result.failures else f"Next: read {file}, and fill it in.")
 
 
-def show_report(report: Report, folder: Path, *, hint: str = "grade hint {}") -> None:
+def show_report(report: Report, folder: Path) -> None:
     show_table(report)
-    troubled = [result for result in report.exercises if result.error or result.failures]
-    if troubled:
-        show_failure(min(troubled, key=lambda result: not result.error))
-    show_next_step(report, folder, hint=hint)
+    current = min(report.exercises, key=lambda result: URGENCY.index(result.status))
+    if current.error or current.failures:
+        show_failure(current)
+    say()
+    show_next_step(current, folder)
+    if current.status in ("failed", "todo"):
+        # Whoever came through make has no `grade` on their PATH.
+        command = "make hint EX=" if "MAKELEVEL" in os.environ else "grade hint "
+        say(f"For a hint: {command}{current.name}")
 
 
 def shortest(path: Path) -> Path:

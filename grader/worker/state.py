@@ -12,7 +12,10 @@ import torch
 
 SETTINGS: dict[str, tuple[Callable[[], Any], Callable[[Any], Any]]] = {
     "default dtype": (torch.get_default_dtype, torch.set_default_dtype),
-    "default device": (torch.get_default_device, torch.set_default_device),
+    "default device": (
+        torch.get_default_device,
+        lambda device: torch.set_default_device(None if device.type == "cpu" else device),
+    ),
     "grad mode": (torch.is_grad_enabled, torch.set_grad_enabled),
     "anomaly detection": (torch.is_anomaly_enabled, torch.set_anomaly_enabled),
     "matmul precision": (torch.get_float32_matmul_precision, torch.set_float32_matmul_precision),
@@ -40,7 +43,24 @@ def seed_generators(seed: int, device: str = "cpu") -> None:
     np.random.seed(seed % 2**32)
     torch.default_generator.manual_seed(seed)  # torch.manual_seed takes ten times as long
     if device in ("cuda", "mps"):
-        torch.manual_seed(seed)
+        getattr(torch, device).manual_seed(seed)
+
+
+@contextlib.contextmanager
+def borrowed(device: str) -> Iterator[None]:
+    """torch's usual settings for now, and afterwards the caller's own settings and generators."""
+    saved, python, numpy = settings(), random.getstate(), np.random.get_state()
+    usual: dict[str, Any] = {"default dtype": torch.float32, "default device": torch.device("cpu")}
+    usual |= {"grad mode": True, "anomaly detection": False, "matmul precision": "highest"}
+    gpus: Any = {"devices": []} if device == "cpu" else {"devices": [0], "device_type": device}
+    try:
+        restore(saved | usual)
+        with torch.random.fork_rng(**gpus):
+            yield
+    finally:
+        restore(saved)
+        random.setstate(python)
+        np.random.set_state(numpy)
 
 
 class Printed(io.RawIOBase):

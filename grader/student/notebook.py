@@ -1,0 +1,50 @@
+"""`grader.check(softmax)`: grades a function where it was defined, as in Jupyter or Colab."""
+
+import bdb
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from grader import course, sources
+from grader.judge.device import resolve
+from grader.judge.session import Session
+from grader.options import Options
+from grader.results import ExerciseResult
+from grader.sources import Task
+from grader.views.text import failure_text, points
+from grader.worker import state
+from grader.worker.runner import Runner
+from grader.worker.wire import Prepare
+
+
+def exercise_of(name: str) -> str:
+    for exercise in course.EXERCISES:
+        if name in sources.graded_names(exercise):
+            return exercise
+    raise ValueError(
+        f"No exercise has a function called {name}. "
+        'Say which one it is, as in grader.check(my_function, "softmax").'
+    )
+
+
+def check(
+    function: Callable[..., Any], name: str | None = None, *, seed: int = 0, device: str = "auto"
+) -> ExerciseResult:
+    """Prints the report for a function or class, and returns its result record.
+
+    `name` is the function that it stands for, by default its own name.
+    """
+    if not callable(function):
+        raise TypeError("Pass the function itself, as in grader.check(softmax).")
+    name = name or str(getattr(function, "__name__", function))
+    exercise, options = exercise_of(name), Options(seed, resolve(device))
+    home = sys.modules.get(function.__module__, sys.modules["__main__"])
+    runner = Runner(defined=getattr(function, "__globals__", vars(home)) | {name: function})
+    runner.interruptions = (KeyboardInterrupt, bdb.BdbQuit)
+    with state.borrowed(options.device):
+        runner(Prepare(options))
+        result = Session(Task(exercise, {}), options, runner, only=name).grade()
+    print(f"{name}: {result.status}, {points(result.score)} of {result.max_score} points")
+    for failure in result.failures[:1]:
+        print(f"\n{name} fails the check {failure.name}\n{failure_text(failure)}")
+    return result

@@ -1,0 +1,130 @@
+"""`grade watch`: a warm judge that grades each file as it is saved."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from grader import course
+from grader.errors import Cancelled, UsageError
+from grader.judge.cache import Cache, key_of
+from grader.judge.verdict import Judge
+from grader.options import Options
+from grader.results import ExerciseResult, Report
+from grader.sources import task_for
+from grader.student.check import print_json
+from grader.student.hint import show_hint
+from grader.student.keys import key_presses
+from grader.student.saves import Saves
+from grader.views import terminal
+
+POLL_SECONDS = 0.015
+KEYS = "Watching for saves.   h: hint   l: list   r: run again   q: quit"
+
+
+class Watch:
+    def __init__(
+        self, folder: Path, judge: Judge, read_key: Callable[[], str], as_json: bool
+    ) -> None:
+        self.folder, self.judge, self.read_key, self.as_json = folder, judge, read_key, as_json
+        self.names = course.assigned(folder)
+        self.saves = Saves(folder, judge.options.limits)
+        self.cache = Cache.of_user()
+        self.results: dict[str, ExerciseResult] = {}  # only those that are up to date
+        self.graded: list[str] = []  # in the last run, the saved file first
+        self.key = ""
+        judge.is_cancelled = self.is_overtaken
+
+    def is_overtaken(self) -> bool:
+        self.key = self.key or self.read_key()
+        return self.key == "q" or self.saves.happened()
+
+    def loop(self) -> None:
+        self.saves.take()
+        while (key := self.key or self.read_key()) != "q":
+            self.key = ""
+            with contextlib.suppress(Cancelled):
+                self.step(key)
+            time.sleep(POLL_SECONDS)
+
+    def step(self, key: str) -> None:
+        if affected := self.affected():
+            self.run(affected)
+        elif waiting := [name for name in self.names if name not in self.results]:
+            self.run(waiting)  # at the start, and after a run that was cut short
+        if key == "r":
+            self.run([self.current().name], remember=False)
+        elif key == "h" and not self.as_json:
+            terminal.say()
+            show_hint(self.folder, self.current())
+        elif key == "l" and not self.as_json:
+            terminal.console().clear()
+            terminal.show_table(self.report())
+            terminal.say(f"\n{KEYS}", "dim")
+
+    def affected(self) -> list[str]:
+        """The saved exercises, and then those that import a saved file, or did before."""
+        before = self.saves.files
+        try:
+            saved = self.saves.take()
+        except UsageError:  # on Windows, a file cannot be read while it is being saved
+            return []
+        if not saved:
+            return []
+        files = before | self.saves.files
+        importers = [
+            name
+            for name in self.names
+            if name in files and saved & task_for(name, files).files.keys()
+        ]
+        return sorted(importers, key=lambda name: name not in saved)
+
+    def run(self, names: list[str], *, remember: bool = True) -> None:
+        for name in names:
+            self.results.pop(name, None)
+        for name in names:
+            task = task_for(name, self.saves.files)
+            key = key_of(task, self.judge.options)
+            if not (result := self.cache.get(key) if remember else None):
+                result = self.judge(task)
+                if result.checks:
+                    self.cache.put(key, result)
+            self.results[name] = result
+        self.graded = [] if names == self.names else names
+        self.show()
+
+    def report(self) -> Report:
+        results = (self.results[name] for name in self.names if name in self.results)
+        return Report.of(results, device=self.judge.options.device, seed=self.judge.options.seed)
+
+    def current(self) -> ExerciseResult:
+        """What the student is working on: what they just saved, or else what comes next."""
+        latest = [self.results[name] for name in self.graded if name in self.results]
+        failed = [result for result in self.results.values() if result.failures]
+        everything = [*latest, *failed, *self.report().exercises]
+        return next((result for result in everything if result.status != "passed"), everything[0])
+
+    def show(self) -> None:
+        if self.as_json:
+            print_json(self.report())
+            return
+        current = self.current()
+        with terminal.console() as console:  # in one write, so that it does not flicker
+            console.clear()
+            for name in self.graded:
+                console.print(terminal.row(self.results[name]))
+            if current.error or current.failures:
+                terminal.show_failure(current)
+            terminal.say(f"\n{terminal.summary(self.report())}")
+            terminal.show_next_step(current, self.folder)
+            terminal.say(KEYS, "dim")
+
+
+def watch(folder: Path, options: Options, *, as_json: bool) -> int:
+    if not as_json:
+        terminal.say("Starting torch ...")
+    with Judge(options) as judge, contextlib.suppress(KeyboardInterrupt):
+        judge.prepare(course.assigned(folder))
+        with key_presses() as read_key:
+            Watch(folder, judge, read_key, as_json).loop()
+    return 0
