@@ -19,11 +19,18 @@ def well_behaved(draw: Draw) -> Tensor:
     return X
 
 
-def at_the_limits(draw: Draw) -> Tensor:
-    """Condition number just under 30, and the largest singular value near 0.01, 100 or 1."""
-    U, singular, V = torch.linalg.svd(well_behaved(draw), full_matrices=False)
-    largest = draw.choose([0.0101, 99, 1])
+def stretched(X: Tensor, largest: float) -> Tensor:
+    """With this largest singular value, and a condition number just under 30."""
+    U, singular, V = torch.linalg.svd(X, full_matrices=False)
     return U * (largest * torch.logspace(0, -1, len(singular), base=29)) @ V
+
+
+def at_the_limits(draw: Draw) -> Tensor:
+    return stretched(well_behaved(draw), draw.choose([0.0101, 99, 1]))
+
+
+# Many small features make the determinant tiny, although X is well behaved.
+SMALL_AND_WIDE = {"X": stretched(torch.arange(42.0).square().sin().reshape(7, 6), 0.0101)}
 
 
 def noisy_labels(draw: Draw) -> Tensor:
@@ -63,7 +70,9 @@ def where_descent_ends(student: Student, X: Tensor, y: Tensor) -> None:
     expect_close(student.closed_form(X, y), w, scale=rounding_scale(X, y))
 
 
-@closed_form.check("value", cases=9, replay=False, X=at_the_limits, y=noisy_labels)
+@closed_form.check(
+    "value", cases=9, replay=False, always=[SMALL_AND_WIDE], X=at_the_limits, y=noisy_labels
+)
 def hard_matrices(student: Student, X: Tensor, y: Tensor) -> None:
     """It is right when X is very small, very large, or has a condition number near 30."""
     values(student, X, y)
@@ -150,3 +159,21 @@ def truncated(X: Tensor, y: Tensor, *, cut: dict[str, float]) -> Tensor:
 def not_factored(X: Tensor, y: Tensor) -> Tensor:
     """cholesky_solve wants the Cholesky factor of X^T X, and you give it X^T X itself."""
     return torch.cholesky_solve(X.T @ y, X.T @ X)
+
+
+@closed_form.mistake()
+def first_rows(X: Tensor, y: Tensor) -> Tensor:
+    """You solve only d of the n equations. With noisy labels, every example has a say."""
+    return torch.linalg.pinv(X[: X.shape[1]]) @ y[: X.shape[1]]
+
+
+@closed_form.mistake()
+def reshaped(X: Tensor, y: Tensor) -> Tensor:
+    """You reshape X to (d, n). That keeps its numbers in order, so it is not the transpose."""
+    return torch.linalg.pinv(X.reshape(X.T.shape) @ X) @ X.reshape(X.T.shape) @ y
+
+
+@closed_form.mistake(least=[1e-6, 1e-8, 1e-10, 1e-12])
+def small_determinant(X: Tensor, y: Tensor, *, least: float) -> Tensor:
+    """You give up when the determinant is small. It is small whenever X's numbers are."""
+    return torch.linalg.pinv(X) @ y * (torch.det(X.T @ X) >= least)

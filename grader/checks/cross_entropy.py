@@ -152,6 +152,12 @@ def large_clamp(y_hat: Tensor, y: Tensor, *, least: float) -> Tensor:
     return -picked(y_hat, y).clamp(min=least).log()
 
 
+@cross_entropy.mistake(guard=[1e-7, 1e-6, 1e-5, 1e-4])
+def clamped_below_one(y_hat: Tensor, y: Tensor, *, guard: float) -> Tensor:
+    """You keep the probability below 1, so certainty still has a loss. log 1 needs no guard."""
+    return -picked(y_hat, y).clamp(max=1 - guard).log()
+
+
 @cross_entropy.mistake()
 def binary(y_hat: Tensor, y: Tensor) -> Tensor:
     """You add log(1 - p) for the other classes, as the binary loss does. Only y counts here."""

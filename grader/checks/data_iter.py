@@ -80,7 +80,7 @@ def batches_of(student: Student, batch_size: int, features: Tensor, labels: Tens
             expect(
                 part.is_floating_point() == whole.is_floating_point(),
                 f"A batch's {name} is {part.dtype}, not {whole.dtype}.",
-                mistake="You convert the data to another dtype. Class labels have to stay integers.",
+                mistake="You convert the data to another dtype. Class labels must stay integers.",
             )
     return batches
 
@@ -97,7 +97,7 @@ def wrong_sizes(sizes: list[int], n: int, batch_size: int) -> str | None:
         return "You fill up the last batch. It should be short."
     if len(sizes) == 1 and sizes[0] == (rest or batch_size) == batch_size:
         return "You yield only one batch. Is the `yield` outside the loop?"
-    if sum(sizes) == n and max(sizes) - min(sizes) <= 1 and max(sizes) < batch_size:
+    if sum(sizes) == n and max(sizes) - min(sizes) <= 1 and max(sizes) <= batch_size:
         return "You cut the data into equal parts, as chunk does. Each should have batch_size."
     if len(sizes) > 1 and 10 in sizes and batch_size != 10:
         return "Your batches have size 10. Did a line `batch_size = 10` slip into the function?"
@@ -149,20 +149,20 @@ def orders(data_iter: DataIter, n: int, batch_size: int, passes: int) -> Any:
 @data_iter.check("probability", basic=True, replay=False, cases=2, batch_size=one_of(4, 20))
 def shuffled(student: Student, batch_size: int) -> None:
     """The order is random, and new on each call."""
-    # Two fair shuffles of 12 are equal once in 479,001,600 times.
-    first, second = student.run(orders, 12, batch_size, 2)
-    is_sorted = torch.equal(first, torch.arange(12))
-    mistake = (
-        "You do not shuffle, or you shuffle a list and then do not use it."
-        if is_sorted
-        else "Every call gives the same order. Do you set a seed, or keep the order, between calls?"
-    )
-    expect(
-        not torch.equal(first, second),
-        "Two passes have the same order.",
-        got=first,
-        mistake=mistake,
-    )
+    # Of five fair shuffles of 12, two are equal once in 48 million times.
+    passes = expect_tensor(student.run(orders, 12, batch_size, 5), (5, 12))
+    distinct = len(passes.unique(dim=0))
+    groups = {frozenset(rows.tolist()) for order in passes for rows in order.split(batch_size)}
+    if (passes == torch.arange(12)).all():
+        mistake = "You do not shuffle, or you shuffle a list and then do not use it."
+    elif distinct == 1:
+        mistake = "Every call gives the same order. Do you set a seed, or keep the order?"
+    elif len(groups) == 3:
+        mistake = "The same examples stay together. Shuffle before you cut them into batches."
+    else:
+        mistake = BIASED
+    message = f"With batch_size {batch_size}, passes repeat their order or their batches."
+    expect(distinct == 5 and len(groups) != 3, message, got=passes, mistake=mistake)
 
 
 @data_iter.check("contract", replay=False, always=[numbered(2, 1)])
@@ -198,7 +198,7 @@ def passes_are_independent(student: Student, rows: Tensor) -> None:
 
 @data_iter.check("probability", replay=False)
 def every_order_occurs(student: Student) -> None:
-    """Three examples come in all six orders. (A fair shuffle fails this once in 10 million runs.)"""
+    """Three examples come in all six orders. (A fair shuffle fails once in 10 million runs.)"""
     seen = sorted({tuple(order) for order in student.run(orders, 3, 2, 100).tolist()})
     expect(len(seen) == 6, "In 100 passes, only these orders came up.", got=seen, mistake=BIASED)
 

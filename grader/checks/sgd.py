@@ -30,7 +30,7 @@ STEP: dict[str, Any] = {
     "params": parameters,
     "grads": gradients,
     "lr": one_of(1.5, 0.5, 0.03125),
-    "batch_size": one_of(3, 2, 10, 1, 256),
+    "batch_size": one_of(3, 2, 1, 10, 256),
 }
 
 
@@ -209,3 +209,17 @@ def divides_everything(params: list[Tensor], lr: float, batch_size: int) -> None
 def clipped(params: list[Tensor], lr: float, batch_size: int, *, limit: float) -> None:
     """You clip large gradients. Plain SGD takes them as they are."""
     update(params, lambda grad: -lr * grad.clamp(-limit, limit) / batch_size)
+
+
+@sgd.mistake(least=[1e-4, 1e-6])
+def skips_small(params: list[Any], lr: float, batch_size: int, *, least: float) -> None:
+    """You skip a gradient that is close to zero. For a small parameter, that step still counts."""
+    update(params, lambda grad: -lr * grad / batch_size * (grad.abs().max() > least))
+
+
+@sgd.mistake()
+def momentum(params: list[Any], lr: float, batch_size: int) -> None:
+    """Your step carries on some of the step before, as momentum does. Plain SGD has no memory."""
+    for p in params:
+        p.grad = p.velocity = 0.9 * getattr(p, "velocity", 0) + p.grad
+    update(params, lambda grad: -lr * grad / batch_size)

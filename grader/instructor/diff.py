@@ -70,9 +70,8 @@ def show_behaviour(student: ExerciseResult, solution: ExerciseResult) -> None:
     elif student.status == "passed":
         say("They behave alike on every input that was tried.", "green")
     elif student.status in ("todo", "missing"):
-        say(
-            f"They differ: {student.name} is {'not started' if student.status == 'todo' else 'missing'}."
-        )
+        state = "not started" if student.status == "todo" else "missing"
+        say(f"They differ: {student.name} is {state}.")
     else:
         say("They behave differently. The smallest input that shows it:", "red")
         show_failure(student)

@@ -37,6 +37,7 @@ KEEPS_STATE = (
     "Your code keeps something from one call to the next, in a global, a cache or a default "
     "argument. Each call must start afresh."
 )
+CHANGED_SETTING = "A global setting stays changed for all later code. Use a `with` block or dtype=."
 USES_BUILT_IN = "A built-in does the work here. The point is to write it from simpler operations."
 
 
@@ -103,8 +104,7 @@ def breaches_in(
             yield SIDE_EFFECTS, Failure(message, mistake, after, before), name
     if reply.changed_settings:
         message = f"The call changed torch's {' and '.join(reply.changed_settings)}."
-        mistake = "A global setting stays changed for all later code. Use a `with` block or dtype=."
-        yield SIDE_EFFECTS, Failure(message, mistake), None
+        yield SIDE_EFFECTS, Failure(message, CHANGED_SETTING), None
     if reply.changed_earlier_result:
         message = "This call overwrote the tensor that the call before it had returned."
         yield SIDE_EFFECTS, Failure(message, KEEPS_STATE), None

@@ -39,7 +39,7 @@ class Diagnosis:
         ]
         mistake = (
             matching_formula(self.exercise, self.part, trials + basics)
-            or trial.failure.mistake
+            or best_evidenced(trial, failed)
             or common_mistake(failed, len(trials))
         )
         return named(self.smallest(trial), mistake)
@@ -72,6 +72,14 @@ class Diagnosis:
                 failure = replace(trial.failure, message=message, mistake=contract.KEEPS_STATE)
                 return Trial(trial.case, calls, failure)
         return None
+
+
+def best_evidenced(trial: Trial, failed: list[Trial]) -> str | None:
+    """What the check says of the largest case that fails alike. A tiny one can be a coincidence."""
+    assert trial.failure
+    failures = [each.failure for each in reversed(failed) if each.failure]
+    same = [failure for failure in failures if failure.message == trial.failure.message]
+    return next((failure.mistake for failure in same if failure.mistake), trial.failure.mistake)
 
 
 def named(trial: Trial, mistake: str | None) -> Trial:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from torch import Tensor
 
-from grader.judge.contract import CHANGED_INPUT, FORCED_DTYPE, WRONG_DEVICE
+from grader.judge.contract import CHANGED_INPUT, CHANGED_SETTING, FORCED_DTYPE, WRONG_DEVICE
 from grader.judge.trial import Trial
 from grader.kit.expect import CUT_GRAPH, array
 from grader.worker.values import Opaque, tensors_in
@@ -71,6 +71,8 @@ ANYWHERE = {
 
 
 def known_error(reply: Reply) -> str | None:
+    if reply.changed_settings and not reply.location:  # the probe tripped over it
+        return CHANGED_SETTING
     signatures = ANYWHERE if reply.location else IN_PROBE | ANYWHERE
     return next(
         (said for sign, said in signatures.items() if re.search(sign, reply.raised or "")), None

@@ -99,7 +99,7 @@ def expect_close(
         close = abs(have - want) <= relative * (abs(want) + array(scale)) + array(slack)
     if not close.all():
         at = np.unravel_index(close.argmin(), close.shape)
-        one, other = distinguished(have[at], want[at])
+        one, other = distinguished(have[at], want[at] + 0)  # -0 + 0 is 0
         where = f" at {list(map(int, at))}" if have.size > 1 else ""
         raise Failure(f"{what} is {one}{where}, where {other} is right.", mistake, got, expected)
 

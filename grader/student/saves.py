@@ -14,11 +14,11 @@ SETTLE_SECONDS = 0.003  # editors empty or move a file just before they write it
 class Saves:
     def __init__(self, folder: Path, limits: Limits) -> None:
         self.folder, self.limits = folder, limits
-        self.stamps: dict[str, tuple[int, ...]] = {}
+        self.stamps: dict[str, tuple[int, int, int]] = {}
         self.files: dict[str, bytes] = {}
         self.read_at = 0.0
 
-    def look(self) -> dict[str, tuple[int, ...]]:
+    def look(self) -> dict[str, tuple[int, int, int]]:
         stamps = {}
         for file in self.folder.glob("*.py"):
             with contextlib.suppress(OSError):
