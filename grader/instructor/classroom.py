@@ -52,9 +52,14 @@ def grade_class(
         roster = stack.enter_context(open_download(path, out=out, limits=options.limits))
         if book:
             book.match(roster.students)
-        cache = Cache(out / ".cache")
         judge = partial(
-            grade, options=options, cache=cache, jobs=jobs, confined=confined, scheduler=scheduler
+            grade,
+            options=options,
+            cache=Cache(out / ".cache"),
+            jobs=jobs,
+            confined=confined,
+            private=[each for each in (path, out, gradebook, solutions) if each],
+            scheduler=scheduler,
         )
         submissions = (Submission(student, names, options.limits) for student in roster.students)
         stream = stack.enter_context(closing(grade_each(submissions, judge)))

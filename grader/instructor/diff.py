@@ -44,7 +44,8 @@ def diff(
         say(f"No exercise in {shortest(folder)} is started, so there is nothing to compare.")
     tasks = [task_for(name, files) for name in compared for files in (theirs, ours)]
     confined = not unconfined and not is_own(folder)
-    results = list(grade(tasks, options, cache=Cache.of_user(), confined=confined))
+    private = [folder, solutions]
+    results = list(grade(tasks, options, cache=Cache.of_user(), confined=confined, private=private))
     for name, student, solution in zip(compared, results[::2], results[1::2], strict=True):
         say(f"- {shortest(folder / name)}.py", "bold red")
         say(f"+ {shortest(solutions / name)}.py", "bold green")

@@ -5,7 +5,8 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.judge.cache import Cache, key_of
@@ -27,9 +28,13 @@ def grade(
     cache: Cache | None = None,
     jobs: int | None = None,
     confined: bool = False,
+    private: Sequence[Path] = (),
     scheduler: str | None = None,
 ) -> Iterator[ExerciseResult]:
-    """One result a task, in order. Identical tasks are graded once."""
+    """One result a task, in order. Identical tasks are graded once.
+
+    `private` is hidden from confined code even if it lies among Python's libraries.
+    """
 
     def look_up(task: Task) -> tuple[Task, str, ExerciseResult | None]:
         key = key_of(task, options)
@@ -57,7 +62,9 @@ def grade(
         submit = None
         for task, key, known in itertools.chain(first, entries):
             if known is None and key not in running:
-                submit = submit or stack.enter_context(judges(options, jobs, confined, scheduler))
+                submit = submit or stack.enter_context(
+                    judges(options, jobs, confined, private, scheduler)
+                )
                 running[key] = submit(task)
             window.append((key, known))
             if len(window) >= LOOK_AHEAD:
@@ -68,7 +75,7 @@ def grade(
 
 @contextlib.contextmanager
 def judges(
-    options: Options, jobs: int, confined: bool, scheduler: str | None
+    options: Options, jobs: int, confined: bool, private: Sequence[Path], scheduler: str | None
 ) -> Iterator["Submit"]:
     from grader.judge.verdict import Judge
 
@@ -78,17 +85,17 @@ def judges(
         with cluster_pool(scheduler, options, confined) as submit:
             yield submit
         return
-    if confined:
-        from grader.judge.confinement import require_confinement
+    with contextlib.ExitStack() as stack:
+        if confined:
+            from grader.judge.confinement import shared_sandbox
 
-        require_confinement()
-    if jobs > 1:
-        from grader.judge.pool import local_pool
+            stack.enter_context(shared_sandbox(options.device, private))
+        if jobs > 1:
+            from grader.judge.pool import local_pool
 
-        with local_pool(options, jobs, confined) as submit:
-            yield submit
-    else:
-        with Judge(options, confined=confined) as judge:
+            yield stack.enter_context(local_pool(options, jobs, confined))
+        else:
+            judge = stack.enter_context(Judge(options, confined=confined))
             yield lambda task: functools.cache(lambda: judge(task))
 
 

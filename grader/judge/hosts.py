@@ -35,11 +35,11 @@ def can_fork() -> bool:
     return sys.platform == "linux" and os.environ.get("GRADLINGS_WORKERS") != "spawn"
 
 
-def open_host(*, confined: bool = False) -> Host:
+def open_host(*, confined: bool = False, device: str = "cpu") -> Host:
     if confined:
         from grader.judge.confinement import confined_host
 
-        return confined_host()
+        return confined_host(device)
     if not can_fork():
         return SpawningHost()
     from grader.worker.template import fork_template
@@ -51,7 +51,7 @@ def open_host(*, confined: bool = False) -> Host:
 class ForkingHost:
     """The next worker is forked as the last one is killed, while the judge does other things."""
 
-    def __init__(self, control: socket.socket, template: psutil.Process) -> None:
+    def __init__(self, control: socket.socket, template: psutil.Process | None = None) -> None:
         self.control, self.template = control, template
         self.preloaded = {"torch"}
         self.news: tuple[int, int] | None = 0, 0
@@ -59,7 +59,7 @@ class ForkingHost:
 
     def replace_worker(self) -> None:
         self.read_news()
-        self.channel, theirs = socket.socketpair()
+        self.channel, theirs = self.new_channel()
         with theirs:
             socket.send_fds(self.control, [" ".join(self.preloaded).encode()], [theirs.fileno()])
         self.news = None
@@ -71,24 +71,30 @@ class ForkingHost:
             self.news = NEWS.unpack(self.control.recv(NEWS.size, socket.MSG_WAITALL))
         return self.news
 
-    def find(self, pid: int) -> psutil.Process:
-        """The worker that the template knows by this pid."""
-        return psutil.Process(pid)
+    def new_channel(self) -> tuple[socket.socket, socket.socket]:
+        return socket.socketpair()
+
+    def find_worker(self) -> psutil.Process:
+        return psutil.Process(self.read_news()[1])
 
     def start(self, preload: Iterable[str]) -> Process:
         if not self.preloaded.issuperset(preload):
             self.preloaded.update(preload)
             self.channel.close()
             self.replace_worker()
+        handle = self.find_worker()
         with self.channel as channel:  # the streams keep it open
             requests, replies = channel.makefile("wb"), channel.makefile("rb")
-        handle = self.find(self.read_news()[1])
         return Process(requests, replies, handle, self.replace_worker, lambda: self.read_news()[0])
 
     def close(self) -> None:
         self.channel.close()
-        self.control.close()
-        self.template.wait()
+        with self.control:
+            self.control.shutdown(socket.SHUT_WR)
+            while self.control.recv(4096):  # until the template has ended its last worker
+                pass
+        if self.template:
+            self.template.wait()
 
 
 class SpawningHost:

@@ -41,10 +41,11 @@ def settle_in(options: Options, confined: bool, parent: int) -> None:
 
 @contextlib.contextmanager
 def local_pool(options: Options, jobs: int, confined: bool) -> Iterator[Submit]:
-    if can_fork() and not confined:
+    forks = can_fork() or confined  # only a fork inherits the shared sandbox
+    if forks:
         import grader.worker.template  # noqa: F401  # torch is imported once, for all the judges
 
-    context = multiprocessing.get_context("fork" if can_fork() else "spawn")
+    context = multiprocessing.get_context("fork" if forks else "spawn")
     setup = options, confined, os.getpid()
     with ProcessPoolExecutor(jobs, context, settle_in, setup) as pool:
         try:

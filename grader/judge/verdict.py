@@ -33,7 +33,7 @@ class Judge:
 
     def warm_up(self) -> Host:
         """The host comes before the checks are imported, so that no worker holds them."""
-        self.host = self.host or open_host(confined=self.confined)
+        self.host = self.host or open_host(confined=self.confined, device=self.options.device)
         return self.host
 
     def prepare(self, names: list[str]) -> None:

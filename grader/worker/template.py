@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
 import importlib
 import os
@@ -20,13 +21,16 @@ from grader.worker.serve import serve
 NEWS = struct.Struct("ii")  # how the last worker ended, and the next one's pid
 PR_SET_CHILD_SUBREAPER = 36
 
+# Forks a worker that holds this channel and does this work. Returns its pid, and a function
+# that kills it with all that it started, and returns its exit code.
+Launch = Callable[[int, Callable[[], object]], tuple[int, Callable[[], int]]]
 
-def supervise(control: socket.socket, enter: Callable[[], None] = lambda: None) -> NoReturn:
-    """On each order, replaces the worker by a new one, which calls `enter` first.
+
+def supervise(control: socket.socket, launch: Launch) -> NoReturn:
+    """On each order, replaces the worker by a new one.
 
     An order is the names of modules to import, with the new worker's end of a socket.
     """
-    worker = None
     try:
         os.setsid()  # Ctrl-C is for the judge, whose leaving ends this loop
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # inherit a worker's orphans
@@ -35,34 +39,41 @@ def supervise(control: socket.socket, enter: Callable[[], None] = lambda: None) 
         order = socket.recv_fds(control, 4096, 1)
         while order[1]:
             modules, [channel], _, _ = order
+            os.set_inheritable(channel, False)
             for module in modules.decode().split():
                 importlib.import_module(module)
                 gc.freeze()
-            with tempfile.TemporaryDirectory(
-                prefix="gradlings-", ignore_cleanup_errors=True
-            ) as cwd:
-                if (worker := os.fork()) == 0:
-                    control.close()
-                    work(channel, cwd, enter)
-                try:
-                    os.close(channel)
-                    control.sendall(NEWS.pack(ending, worker))
-                    order = socket.recv_fds(control, 4096, 1)
-                finally:
-                    ending = end(worker)
+            worker, finish = launch(channel, functools.partial(work, control, channel))
+            try:
+                os.close(channel)
+                control.sendall(NEWS.pack(ending, worker))
+                order = socket.recv_fds(control, 4096, 1)
+            finally:
+                ending = finish()
     finally:
         os._exit(0)
 
 
-def work(channel: int, scratch: str, enter: Callable[[], None]) -> NoReturn:
-    try:
-        os.setsid()
-        os.chdir(scratch)
-        os.set_inheritable(channel, False)
-        enter()
-        serve(os.fdopen(channel, "rb"), os.fdopen(channel, "wb"))
-    finally:
-        os._exit(1)
+def work(control: socket.socket, channel: int) -> NoReturn:
+    control.close()
+    os.setsid()
+    serve(os.fdopen(channel, "rb"), os.fdopen(channel, "wb"))
+
+
+def launch_unconfined(channel: int, work: Callable[[], object]) -> tuple[int, Callable[[], int]]:
+    scratch = tempfile.TemporaryDirectory(prefix="gradlings-", ignore_cleanup_errors=True)
+    if (worker := os.fork()) == 0:
+        try:
+            os.chdir(scratch.name)
+            work()
+        finally:
+            os._exit(1)
+
+    def finish() -> int:
+        with scratch:
+            return end(worker)
+
+    return worker, finish
 
 
 def end(worker: int) -> int:
@@ -90,6 +101,6 @@ def fork_template() -> tuple[socket.socket, int]:
         for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
             if descriptor not in (nothing, theirs.fileno()):
                 os.dup2(nothing, descriptor)
-        supervise(theirs)
+        supervise(theirs, launch_unconfined)
     theirs.close()
     return ours, pid
