@@ -61,8 +61,12 @@ def parse(source: bytes, filename: str = "") -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(importlib.util.decode_source(source), filename)
+    except SyntaxError as error:
+        error.filename = filename
+        raise
     except (ValueError, LookupError, RecursionError, MemoryError) as error:
-        raise SyntaxError(str(error) or "the code is nested too deeply") from error
+        message = str(error) or "the code is nested too deeply"
+        raise SyntaxError(message, (filename, None, None, None)) from error
 
 
 @functools.lru_cache(maxsize=64)

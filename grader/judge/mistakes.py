@@ -1,6 +1,7 @@
 """Mistakes that any exercise can have, known by their errors or by what was returned."""
 
 import re
+import statistics
 from collections.abc import Callable
 
 import numpy as np
@@ -140,9 +141,9 @@ WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
 
 def common_mistake(failed: list[Trial], tried: int) -> str | None:
     """What explains every one of the failing trials, if anything does."""
-    said = {wrong_type(trial) for trial in failed}
-    if None not in said:
-        return said.pop() if len(said) == 1 else None
+    said = [wrong_type(trial) for trial in failed]
+    if all(said):
+        return statistics.mode(said)
     pairs = [(trial.failure.got, trial.failure.expected) for trial in failed if trial.failure]
     if not all(isinstance(value, Tensor | float) for pair in pairs for value in pair):
         return None

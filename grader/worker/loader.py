@@ -14,6 +14,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from grader.course import EXERCISES
+from grader.sources import parse
 
 PACKAGE = "exercises"
 FORBIDDEN = ("solutions", "grader.checks")
@@ -25,10 +26,8 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, name: str, files: Mapping[str, bytes], folder: Path) -> None:
         self.name, self.files, self.folder = name, files, folder
         self.names = {PACKAGE, *files, *(f"{PACKAGE}.{file}" for file in files)}
-        self.names -= sys.modules.keys() - {
-            PACKAGE,
-            *EXERCISES,
-        }  # a student's torch.py is not torch
+        # A student's torch.py is not torch.
+        self.names -= sys.modules.keys() - {PACKAGE, *EXERCISES}
         self.modules: dict[str, ModuleType] = {}
         self.used: set[str] = set()
 
@@ -69,9 +68,10 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def run(self, name: str, module: ModuleType) -> None:
         module.__file__ = filename = str(self.folder / f"{name}.py")
+        tree = parse(self.files[name], filename)
         source = importlib.util.decode_source(self.files[name])
         linecache.cache[filename] = len(source), None, [f"{s}\n" for s in source.split("\n")], ""
-        exec(compile(source, filename, "exec", dont_inherit=True), vars(module))
+        exec(compile(tree, filename, "exec", dont_inherit=True), vars(module))
         if name != self.name:
             for key, value in list(vars(module).items()):
                 if isinstance(value, FunctionType) and value.__module__ == module.__name__:

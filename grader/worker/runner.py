@@ -156,7 +156,7 @@ class Runner:
 
     def locate(self, error: BaseException) -> str | None:
         if isinstance(error, SyntaxError) and error.filename:  # in a file that this one imports
-            return sendable(f"{Path(error.filename).name}, line {error.lineno}")
+            return sendable(f"{Path(error.filename).name}, line {error.lineno or 1}")
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
             if self.is_students(frame):
                 file = frame.f_code.co_filename

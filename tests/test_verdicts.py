@@ -1,0 +1,142 @@
+"""What holds for any verdict: fair points, common mistakes by name, examples that reproduce."""
+
+import ast
+import contextlib
+import io
+
+import pytest
+import torch
+from samples import MLP_ON_RELU, NAIVE_SOFTMAX, RIGHT_RELU, WRONG_RELU, said, solution
+
+from grader import course
+from grader.judge import verdict as verdicts
+from grader.judge.cases import cases_of
+from grader.kit.part import parts_of
+from grader.kit.show import brief, literal
+from grader.worker.values import encode
+from tools import bank
+
+
+def relu(expression):
+    return f"import torch\ndef relu(X):\n    {expression}\n"
+
+
+@pytest.mark.parametrize(
+    "code, mistake",
+    [
+        (relu("X.clamp(min=0)"), "returns nothing"),
+        (relu("print(X.clamp(min=0))"), "You print the result"),
+        (relu("return X.clamp(min=0).numpy(force=True)"), "NumPy"),
+        (relu("return X.clamp(min=0).tolist()"), "plain Python numbers"),
+        (relu("return X.clamp(min=0).detach()"), "cut off from autograd"),
+        (relu("return X.clamp_(min=0)"), "in place"),
+        (relu("return X.clamp(min=0).double()"), "fixes the dtype"),
+        (relu("return X.clamp(min=0) * 1.001"), "constant factor"),
+        (relu("return X.maximum(torch.zeros(X.shape, dtype=X.dtype))"), "is on the CPU"),
+        (relu("return max(X, 0)"), "one truth value"),
+        (relu("return np.maximum(X, 0)"), "import missing"),
+        (RIGHT_RELU.replace("def relu", "def my_relu"), "renamed"),
+        (RIGHT_RELU.replace("(X)", "(X, floor)"), "parameters"),
+    ],
+    ids=lambda value: value if "\n" not in value else "",
+)
+def test_common_mistakes_are_named(verdict, code, mistake):
+    assert mistake in verdict("relu", code).failures[0].mistake
+
+
+def test_no_evidence_no_guess(verdict):
+    assert verdict("relu", relu("return X.sin() + 7")).failures[0].mistake is None
+
+
+def test_points(verdict):
+    assert verdict("relu", relu("return X")).score <= 2.5
+    assert verdict("relu", relu("return torch.relu(X)")).score == 0
+    assert 7 < verdict("softmax", NAIVE_SOFTMAX).score < 10
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from torch import relu\n",
+        "import torch\nrelu = torch.nn.ReLU()\n",
+        relu("return getattr(X, 're' + 'lu')()"),
+        relu("return X.clone().relu_()"),
+        relu("try: torch.relu(X)\n    except BaseException: pass\n    return X.clamp(min=0)"),
+        relu("return torch.relu(X) if X.abs().max() > 100 else X.clamp(min=0)"),
+    ],
+    ids=range(6),
+)
+def test_a_built_in_earns_nothing_under_any_name(verdict, code):
+    result = verdict("relu", code)
+    assert (result.score, result.failures[0].name) == (0, "no_built_ins")
+
+
+def test_a_built_in_in_an_imported_file_counts(verdict):
+    result = verdict("relu", "from helper import relu\n", helper=relu("return X.relu()"))
+    assert (result.score, result.failures[0].name) == (0, "no_built_ins")
+
+
+@pytest.mark.parametrize("module", ["relu", "exercises.relu", ".relu"])
+def test_an_earlier_exercise_can_be_used(verdict, module):
+    code = MLP_ON_RELU.replace("from relu", f"from {module}")
+    assert verdict("mlp_forward", code, relu=RIGHT_RELU).status == "passed"
+    assert "Fix relu first" in said(verdict("mlp_forward", code, relu=WRONG_RELU))
+    assert "not written yet" in said(verdict("mlp_forward", code, relu=course.stub("relu")))
+    assert "relu.py, which is not beside it" in said(verdict("mlp_forward", code))
+
+
+def test_an_earlier_exercise_is_not_blamed_for_this_ones_fault(verdict):
+    fails_only_its_ban = relu("return torch.relu(X)")
+    result = verdict("mlp_forward", MLP_ON_RELU.replace(" + b2", ""), relu=fails_only_its_ban)
+    assert "A bias is missing" in said(result)
+
+
+def test_a_failure_after_an_earlier_call_says_so(verdict):
+    code = "seen = []\ndef relu(X):\n    seen.append(X)\n    return seen[0].clamp(min=0)\n"
+    assert "only after an earlier call" in said(verdict("relu", code))
+
+
+def test_the_example_is_small(verdict):
+    failure = verdict("softmax", NAIVE_SOFTMAX).failures[0]
+    [call] = ast.parse(failure.example).body
+    assert eval(ast.unparse(call.value.args[0])).numel() <= 2
+
+
+def pasted(code, example):
+    """What the example shows below the code: its value, what it prints, or its error."""
+    shown = []
+    scope = {"torch": torch, "print": lambda *values: shown.append(brief(values[0]))}
+    with contextlib.redirect_stdout(io.StringIO()), torch.random.fork_rng(devices=[]):
+        exec(code, scope)
+        try:
+            exec(example if "print(" in example else f"print({example})", scope)
+        except Exception as error:
+            return f"{type(error).__name__}: {error}"
+    return shown[-1]
+
+
+@pytest.mark.parametrize("exercise", ["softmax", "closed_form", "cross_entropy", "relu"])
+def test_examples_show_the_failure_when_pasted(verdict, exercise):
+    for answer in bank.answers(exercise):
+        if answer.right or answer.kind == "builtin":
+            continue
+        failure = verdict(exercise, answer.code).failures[0]
+        shown = pasted(answer.code, failure.example)
+        if "raised" in failure.message:
+            assert shown in failure.message, answer
+        elif failure.got and failure.name not in ("dtype", "device"):
+            assert shown == failure.got, answer
+
+
+@pytest.mark.parametrize("exercise", course.EXERCISES)
+def test_printed_inputs_are_exact(exercise):
+    for check in (check for part in parts_of(exercise) for check in part.checks):
+        for value in cases_of(check, 0)[0].inputs.values():
+            if isinstance(value, torch.Tensor):
+                assert encode(eval(literal(value))) == encode(value), check.name
+
+
+def test_a_fault_of_the_grader_is_no_zero(verdict, monkeypatch):
+    monkeypatch.setattr(verdicts, "blame_earlier", lambda *_: 1 / 0)
+    result = verdict("relu", solution("relu"))
+    assert (result.status, result.score, result.repeatable) == ("error", None, False)
