@@ -1,16 +1,8 @@
 import torch
 from torch import Tensor
 
-from grader.kit import (
-    Draw,
-    Part,
-    Student,
-    expect,
-    expect_close,
-    expect_gradient,
-    expect_tensor,
-    tensor,
-)
+from grader.kit import Part
+from grader.kit.elementwise import add_activation_checks
 
 HINTS = [
     "Treat all entries at once. Python's `if` and `max` cannot; a comparison such as X > 0 can.",
@@ -18,48 +10,13 @@ HINTS = [
 ]
 
 relu = Part("relu", banned=["relu", "leaky_relu", "threshold"])
-
-
-def any_size(draw: Draw) -> Tensor:
-    return tensor("*", zeros=0.1)(draw) * draw.choose([3000, 1e-10, 10, 1e-4])
-
-
-@relu.check("value", basic=True, X=tensor("*"), always=[{"X": torch.tensor([-1.0, 2.0])}])
-def values(student: Student, X: Tensor) -> None:
-    """Negative entries become 0, and the others stay as they are."""
-    expect_close(student.relu(X), X.double().relu(), scale=X.abs())
-
-
-@relu.check("gradient", cases=8, X=tensor("*"), always=[{"X": torch.tensor([-1.0, 2.0])}])
-def gradient(student: Student, X: Tensor) -> None:
-    """The slope is 1 where x > 0, and 0 where x < 0."""
-    expect_gradient(student.relu, torch.relu, X)
-
-
-@relu.check(
-    "value",
-    cases=8,
-    X=any_size,
-    always=[{"X": torch.tensor([x])} for x in (0.0, 1e4, -1e4, 1e-10, -1e-10)],
+add_activation_checks(
+    relu,
+    torch.relu,
+    value="Negative entries become 0, and the others stay as they are.",
+    slope="The slope is 1 where x > 0, and 0 where x < 0.",
+    at_zero="At exactly 0, the slope is a number from 0 to 1.",
 )
-def extreme_values(student: Student, X: Tensor) -> None:
-    """It is right at 0, very near 0, and up to 10,000 either way."""
-    expect_close(student.relu(X), X.double().relu(), scale=X.abs())
-
-
-@relu.check("gradient", always=[{"X": torch.tensor([-1e4, -1e-10, 1e-10, 1e4])}])
-def extreme_gradient(student: Student, X: Tensor) -> None:
-    """The slope is right very near 0, and far from it."""
-    expect_gradient(student.relu, torch.relu, X)
-
-
-@relu.check("gradient", always=[{"X": torch.tensor([0.0])}])
-def kink(student: Student, X: Tensor) -> None:
-    """At exactly 0, the slope is a number from 0 to 1."""
-    slope = student.relu.gradient(X, upstream=torch.ones_like(X))["X"]
-    slope = torch.zeros_like(X) if slope is None else expect_tensor(slope, X.shape, "The gradient")
-    mistake = None if slope.isfinite().all() else "At 0 you divide by 0, or take the root of 0."
-    expect(0 <= slope <= 1, "That is no subgradient.", got=slope, mistake=mistake)
 
 
 @relu.mistake(cap=[1, 6, 10, 100, 255, 1000])
