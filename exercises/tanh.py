@@ -1,0 +1,38 @@
+"""Tanh: any number, squashed to between -1 and 1.
+
+    tanh(x) = (exp(x) - exp(-x)) / (exp(x) + exp(-x))
+            = (1 - exp(-2x)) / (1 + exp(-2x))
+
+The hyperbolic tangent has sigmoid's S shape, stretched to twice the height and
+squeezed to half the width. It is centred on 0, with tanh(-x) = -tanh(x), and
+near 0 it is almost x itself, so small signals pass through it unchanged.
+
+With t = tanh(x), its derivative is 1 - t * t. That is 1 at x = 0, four times
+sigmoid's best, but it too is almost nothing a few units away.
+
+Both forms above are right on paper, and neither is safe on a computer. In
+float32 exp(89) is infinity, so the second is inf / inf from x = -45 downwards.
+Mind x = 0 as well: autograd gives abs and sign the slope 0 there.
+"""
+
+import torch
+from torch import Tensor
+
+
+def tanh(X: Tensor) -> Tensor:
+    """Return the hyperbolic tangent of each entry of X.
+
+    - X has any shape, with values from -10,000 to 10,000.
+    - Autograd works through it, and gives a finite, right slope for all those
+      values. At exactly 0 the slope is 1.
+    - Far from 0 and very near it, values and slopes may be off by 0.00001.
+    - The result has the shape, dtype (float32 or float64) and device of X.
+    - Leave X unchanged. It need not be contiguous.
+    - torch's sigmoid may be used, or your own: `from sigmoid import sigmoid`.
+
+    Not allowed: tanh.
+
+    >>> tanh(torch.tensor([-1000.0, 0.0, 0.5]))
+    tensor([-1.0000,  0.0000,  0.4621])
+    """
+    raise NotImplementedError
