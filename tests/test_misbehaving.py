@@ -87,10 +87,11 @@ HARMLESS = {
     "closes stdout": ("sys.stdout.close()", ""),
     "breakpoint": ("breakpoint()", ""),
     "warns": ("import warnings; warnings.warn('careful')", ""),
-    "settings at the top": ("", "torch.set_default_dtype(torch.float64); torch.set_grad_enabled(False)"),
+    "dtype at the top": ("", "torch.set_default_dtype(torch.float64)"),
+    "grad mode at the top": ("", "torch.set_grad_enabled(False)"),
     "built-in at the top": ("", "print(torch.relu(torch.ones(2)))"),
     "thread": ("", "import threading; threading.Thread(target=threading.Event().wait).start()"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("statements, top", HARMLESS.values(), ids=HARMLESS)

@@ -1,5 +1,7 @@
 """A file as people really save it grades like a clean one, or is told what is wrong with it."""
 
+import re
+
 import pytest
 from samples import said
 
@@ -14,8 +16,8 @@ READABLE = {
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "form feed": lambda text: text.replace("部分", "部分\f\u2028").encode(),
-    "GBK that says so": lambda text: ("# coding: gbk\n" + text.replace("    # 取正数部分\n", "")).encode("gbk"),
-}  # fmt: skip
+    "declared GBK": lambda text: b"# coding: gbk\n" + re.sub(" *#.*\n", "", text).encode("gbk"),
+}
 
 
 @pytest.mark.parametrize("save", READABLE.values(), ids=READABLE)

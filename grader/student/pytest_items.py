@@ -66,7 +66,7 @@ class CheckItem(pytest.Item):
     def __init__(self, *, target: tuple[Part, Check] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.target = target
-        self.report: str | None = None
+        self.failure: CheckResult | None = None
 
     def runtest(self) -> None:
         file = self.parent
@@ -77,15 +77,20 @@ class CheckItem(pytest.Item):
         if result.name != self.name and result.name in file.reported:
             pytest.skip(f"waits for {result.name}")
         file.reported.add(result.name)
-        self.report = failure_text(result)
+        self.failure = result
         runner = file.grading.send
         assert isinstance(runner, Runner)
         if self.config.getoption("usepdb") and result.location and runner.error:
-            raise AssertionError(result.message).with_traceback(runner.error.__traceback__)
-        pytest.fail(result.message or "", pytrace=False)
+            raise AssertionError(failure_text(result)).with_traceback(runner.error.__traceback__)
+        pytest.fail(failure_text(result), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return self.report or super().repr_failure(excinfo, style)
+        if not self.failure:
+            return super().repr_failure(excinfo, style)
+        shown = excinfo.getrepr(style="value", chain=False)
+        if shown.reprcrash:  # the line in pytest's summary
+            shown.reprcrash.message = self.failure.message or ""
+        return shown
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.path.stem}: {self.name}"

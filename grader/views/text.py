@@ -47,6 +47,8 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
         yield "Where", labelled("Where", check.location)
     if check.example:
         code = abridged("Example", check.example, ": --json has them all")
+        if "print(" not in code:  # in a file, a bare call shows nothing
+            code = f"print({code})"
         # Unindented, so that it can be pasted as it is.
         yield "Example", f"\nTo see it, paste this below your code:\n\n{plain(code)}\n"
     for label, text in (("Got", check.got), ("Expected", check.expected)):
