@@ -14,6 +14,10 @@ from grader.worker.values import Opaque, tensors_in
 from grader.worker.wire import Reply
 
 NO_RETURN = "Your function returns nothing. Does every path through it end in `return`?"
+THROUGH_FLOAT = (
+    "Your count goes through a float, as after `/`, math.pow or a negative exponent. A float "
+    "keeps only 16 digits. Stay with integers: `//` divides them exactly."
+)
 VALUES_AND_INDICES = (
     "With a dimension, max and min return a pair, (values, indices), not one tensor."
 )
@@ -62,6 +66,7 @@ ANYWHERE = {
         "float(), .item() and the math module take one number, not a whole tensor."
     ),
     r"torch\.return_types\.m(ax|in)": VALUES_AND_INDICES,
+    r"^OverflowError: .*too large (for a|to convert to) float": THROUGH_FLOAT,
     r"^NameError": "That name does not exist here. Is it misspelt, or is an import missing?",
     r"^EOFError": "Your code waits for input(), but nobody types while it is graded.",
     r"^SystemExit": "Your code calls exit(), which ends the program. A function should `return`.",
@@ -92,6 +97,8 @@ def wrong_type(trial: Trial) -> str | None:
         return printed if trial.last.reply.printed else NO_RETURN
     if isinstance(got, Opaque) and got.type.startswith("numpy."):
         return "You return a NumPy value, where the contract asks for torch's or Python's own type."
+    if type(expected) is int and (type(got) is float or is_rounded(got, expected)):
+        return THROUGH_FLOAT
     if isinstance(got, Tensor) and isinstance(expected, int | float):
         return "You return a tensor, where a plain Python number is wanted. What does .item() do?"
     if isinstance(expected, Tensor) and isinstance(got, tuple) and len(tensors_in(got)) == 2:
@@ -101,10 +108,16 @@ def wrong_type(trial: Trial) -> str | None:
     return None
 
 
+def is_rounded(got: object, expected: int) -> bool:
+    """A long integer that is right only in its first dozen digits or so."""
+    return type(got) is int and expected > 2**53 and abs(got - expected) < expected // 10**12
+
+
 def alike(one: Tensor | float, other: Tensor | float) -> bool:
     """Equal but for rounding, with NaN equal to NaN. Shapes are the caller's to compare."""
     have, want = array(one).ravel(), array(other).ravel()
-    floor = 1e-5 * min(1, np.abs(want[np.isfinite(want)]).max(initial=0)) + 1e-30
+    largest = np.abs(want[np.isfinite(want)]).max(initial=0)
+    floor = 1e-5 * min(1, largest) + 1e-6 * largest + 1e-30  # large terms may have cancelled
     return have.size == want.size and np.allclose(have, want, 1e-4, floor, equal_nan=True)
 
 

@@ -7,6 +7,7 @@ from grader.kit.expect import (
     expect_gradient,
     expect_tensor,
     expect_tuple,
+    naming,
 )
 from grader.kit.inputs import Draw, labels, one_of, size, tensor
 from grader.kit.part import Part
@@ -25,6 +26,7 @@ __all__ = [
     "expect_tensor",
     "expect_tuple",
     "labels",
+    "naming",
     "one_of",
     "size",
     "tensor",

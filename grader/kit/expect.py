@@ -1,6 +1,7 @@
 """Assertions about a student's results. Each looks at type and shape before any value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 
 from grader.kit.show import kind_of
-from grader.kit.student import NOTHING, Failure, Function
+from grader.kit.student import NOTHING, Failure, Function, said
 
 # Room for honest rounding, and far below the 0.1% by which a wrong formula may be off.
 RELATIVE = {torch.float32: 2e-5, torch.float64: 2e-9}
@@ -29,6 +30,17 @@ def expect(
     """Give a `mistake` only where failing here is evidence of it."""
     if not holds:
         raise Failure(message, mistake, got, expected)
+
+
+@contextmanager
+def naming(error: str, mistake: str) -> Iterator[None]:
+    """Names the mistake if the student's code raises this kind of error inside the block."""
+    try:
+        yield
+    except Failure as failure:
+        if failure.message.startswith(said(error)):
+            failure.mistake = mistake
+        raise
 
 
 def expect_tensor(
