@@ -1,0 +1,39 @@
+"""Tests of random numbers. Each comparison rejects a fair sample less than once in 10^10 runs."""
+
+import math
+
+import torch
+from torch import Tensor
+
+SURPRISE = 24  # Chernoff's and Hoeffding's bounds below are at most 2 exp(-24) = 8e-11
+CUTS = torch.tensor([0, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4], dtype=torch.float64)
+MEDIAN_SIZE = 0.67449  # half of all standard normal numbers are larger than this, either way
+
+
+def is_centred(sample: Tensor, std: float = 1) -> bool:
+    """Whether normal numbers with this std could have mean 0. One comparison."""
+    return bool((sample.double().mean() / std) ** 2 * sample.numel() / 2 < SURPRISE)
+
+
+def has_spread(sample: Tensor, std: float = 1) -> bool:
+    """Whether normal numbers with mean 0 could have this std. One comparison."""
+    ratio = (sample.double() / std).square().mean()
+    return bool((ratio - 1 - ratio.log()) * sample.numel() / 2 < SURPRISE)
+
+
+def is_bell_shaped(sample: Tensor, std: float = 1) -> bool:
+    """Whether each tail holds its share of normal numbers with mean 0. 26 comparisons."""
+    z, tail = sample.double().reshape(-1, 1) / std, torch.special.ndtr(-CUTS)
+    seen = torch.cat([z > CUTS, z < -CUTS, z.abs() > CUTS[1:]], dim=1).double().mean(dim=0)
+    due = torch.cat([tail, tail, 2 * tail[1:]])
+    divergence = torch.xlogy(seen, seen / due) + torch.xlogy(1 - seen, (1 - seen) / (1 - due))
+    return bool(len(z) * divergence.max() < SURPRISE)
+
+
+def are_independent(columns: Tensor) -> bool:
+    """Whether the signs and sizes in k standard normal columns are unrelated, within a row and
+    from one row to the next. Fewer than 8 k^2 comparisons."""
+    coins = torch.cat([columns > 0, columns.abs() > MEDIAN_SIZE], dim=1) * 2.0 - 1
+    coins = torch.cat([coins[1:], coins[:-1]], dim=1)
+    agreement = (coins.T @ coins).fill_diagonal_(0)
+    return bool(agreement.abs().max() < math.sqrt(2 * SURPRISE * len(coins)))
