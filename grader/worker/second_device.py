@@ -110,6 +110,8 @@ class SecondDevice(TorchFunctionMode):
 
         if name == "get device":
             return DEVICE
+        if name == "_parse_to":  # how module.to(X) learns the device of X
+            return DEVICE, *func(*args, **kwargs)[1:]
         if name == "__repr__":
             return f"{func(*args, **kwargs)[:-1]}, device='{DEVICE}')"
         if name in ("numpy", "__array__") and not kwargs.get("force"):
