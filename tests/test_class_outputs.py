@@ -10,7 +10,7 @@ from class_downloads import OVERFLOWS, RIGHT, rows, run, write, zipped
 from grader import sources
 from grader.errors import UsageError
 from grader.instructor import classroom
-from grader.results import ExerciseResult
+from grader.results import CheckResult, ExerciseResult
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 RAISES = f"""\
@@ -96,6 +96,28 @@ def judge_with(monkeypatch, verdict):
 
 def passes(task):
     return ExerciseResult(task.name, "passed", 10)
+
+
+def test_mistakes_that_differ_only_in_a_number_are_one(tmp_path, monkeypatch):
+    said = {
+        "ann": ["Always 0.5 times the right one.", "Always 2 times the right one."],
+        "bo": ["Always 2 times the right one."],
+        "cy": ["Always -1.2e-05 times the right one."],
+        "di": ["You force float32."],
+        "ed": ["You force float64."],
+    }
+
+    def fails(task):
+        mistakes = said[task.files["softmax"].decode()]
+        checks = [CheckResult("a", "value", "failed", mistake=each) for each in mistakes]
+        return ExerciseResult(task.name, "failed", checks=checks)
+
+    judge_with(monkeypatch, fails)
+    run(write(tmp_path / "c", {f"{n}/softmax.py": n.encode() for n in said}), tmp_path / "out")
+    section = text(tmp_path / "out/report.html").split('id="mistakes"')[1].split("</table>")[0]
+    factor, *others = section.split("<tr>")[2:]
+    assert ">3</td>" in factor and "Always 2 or 0.5 or -1.2e-05 times the right one." in factor
+    assert len(others) == 2
 
 
 def snapshot(folder):

@@ -4,9 +4,10 @@ import stat
 import zipfile
 
 import pytest
-from class_downloads import answers, read, write, zipped
+from class_downloads import LAYOUTS, answers, pack, read, write, zipped
 
 from grader import course
+from grader.errors import UsageError
 from grader.instructor import archives, unpacking
 
 A, B = b"a = 1\n", b"b = 2\n"
@@ -129,8 +130,33 @@ def test_a_bad_zip_costs_only_its_owner(hand_in, content, cause):
 
 def test_large_files_are_not_unpacked_past_the_limit(hand_in):
     files = {"softmax.py": b"#" * 2**22, "data.bin": bytes(2**22)}
-    (code,) = answers(hand_in({"work.zip": zipped(files)}, archive_mb=2))
+    (code,) = answers(hand_in({"work.zip": zipped(files)}, archive_mb=8))
     assert len(code) == 2**20 + 1
+
+
+def class_of(sizes, layout, path):
+    """Each student hands in a zip of this many kB."""
+    files = {}
+    for number, size in enumerate(sizes):
+        work = zipped({"softmax.py": A, "data.bin": bytes(size * 1024)}, zipfile.ZIP_STORED)
+        own = {f"{number}.zip": work} if layout == "zips" else None
+        files |= own or pack(layout, number, "Ann", {"work.zip": work})[1]
+    return write(path, files)
+
+
+@pytest.mark.parametrize("layout", [*LAYOUTS, "zips"])
+def test_a_class_past_the_limit_is_refused_before_any_grading(tmp_path, layout):
+    assert len(read(class_of([200] * 5, layout, tmp_path / "a.zip"), archive_mb=1)[0]) == 5
+    path = class_of([200] * 6, layout, tmp_path / "b.zip")
+    with pytest.raises(UsageError, match="over 1 MB.*GRADLINGS_ARCHIVE_MB"):
+        read(path, archive_mb=1)
+
+
+@pytest.mark.parametrize("layout", [*LAYOUTS, "zips"])
+def test_oversized_zips_take_nothing_of_the_limit_on_the_class(tmp_path, layout):
+    students, _ = read(class_of([900, 900, 2000, 200], layout, tmp_path / "a.zip"), archive_mb=1)
+    assert [answers(student) for student in students.values()] == [[], [], [], [A]]
+    assert all("0.25 MB" in student.notes[1] for student in list(students.values())[:3])
 
 
 def test_a_flood_of_files_does_not_hide_the_exercises(hand_in, monkeypatch):

@@ -10,9 +10,11 @@ from msgspec import Struct
 from grader import course
 from grader.errors import UsageError
 from grader.instructor import archives, filenames
+from grader.instructor.allowance import require_room, share_mb
 from grader.instructor.archives import File, Folder, Node, Refused, Unreadable
 from grader.instructor.layouts import Owner, Upload, claim
 from grader.instructor.outputs import MANIFEST
+from grader.instructor.unpacking import refuse_if_too_large
 from grader.options import MB, Limits
 
 DEEPEST_WRAPPER = 4
@@ -52,6 +54,7 @@ def open_download(path: Path, *, out: Path, limits: Limits) -> Iterator[Roster]:
                 "Blackboard, or hold a folder or zip for each student. "
                 "To grade one student, use `grade check --dir DIR`."
             )
+        refuse_if_too_large(search.uploads.values(), limits)
         keys = filenames.safe_stems([owner.label for owner in owners])
         students = [Student(k, o, search.uploads[o]) for k, o in zip(keys, owners, strict=True)]
         yield Roster(students, search.strays)
@@ -60,14 +63,15 @@ def open_download(path: Path, *, out: Path, limits: Limits) -> Iterator[Roster]:
 class Search:
     def __init__(self, stack: ExitStack, limits: Limits) -> None:
         self.stack = stack  # keeps the zips of whole classes open
-        self.largest_zip = limits.archive_mb * MB
+        self.limits = limits
+        self.opened = 0  # bytes of students' zips, so that a huge class is refused early
         self.uploads: dict[Owner, list[Upload]] = defaultdict(list)
         self.strays: list[str] = []
 
     def look_into(self, node: Node, stack: ExitStack) -> list[Node]:
         """What a folder or zip holds. If it is unreadable, its student is told later."""
         with suppress(Unreadable):
-            if isinstance(node, File) and node.is_zip and node.size <= self.largest_zip:
+            if isinstance(node, File) and node.is_zip and node.size <= self.limits.archive_mb * MB:
                 node = stack.enter_context(archives.unzipped(node))
             if isinstance(node, Folder):
                 return node.children()
@@ -109,6 +113,9 @@ class Search:
         owner = Owner("folder", archive[1] if archive else node.name)
         while owner in self.uploads:  # li/ and li.zip may be two people
             owner = Owner("folder", f"{owner.name} (2)")
+        if isinstance(node, File) and node.is_zip and node.size <= share_mb(self.limits) * MB:
+            self.opened += node.size
+            require_room(self.opened, self.limits)
         name = "" if isinstance(node, Folder) else node.name
         self.uploads[owner].append(Upload(owner, node, name))
 

@@ -1,8 +1,11 @@
 """Read the Python files of one student, within limits that cost no one else anything."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from grader.instructor import filenames
+from grader.instructor.allowance import require_room, share_mb
 from grader.instructor.archives import File, Folder, Node, Refused, Unreadable, unzipped
 from grader.instructor.layouts import Upload
 from grader.options import MB, Limits
@@ -33,7 +36,7 @@ class Unpacked:
 
         self.limits = limits
         self.largest_file = int(limits.file_mb * MB) + 1  # one byte more shows that it is too large
-        self.bytes_left = limits.archive_mb * MB
+        self.spent = 0
         self.code_left = MOST_CODE * self.largest_file
         self.files_left = MOST_FILES
         for upload in uploads:
@@ -91,10 +94,28 @@ class Unpacked:
             raise Unreadable(f"past the {MOST_CODE * self.limits.file_mb:g} MB limit on all code")
         self.spend(size)
         self.code_left -= size
+        return self.content(file)
+
+    def content(self, file: File) -> bytes:
         return file.read(self.largest_file)
 
     def spend(self, size: int) -> None:
-        if size > self.bytes_left:
-            limit = f"{self.limits.archive_mb:g} MB (GRADLINGS_ARCHIVE_MB)"
+        if self.spent + size > share_mb(self.limits) * MB:
+            limit = f"{share_mb(self.limits):g} MB (a share of GRADLINGS_ARCHIVE_MB)"
             raise Unreadable(f"too large: a submission may unpack to {limit}")
-        self.bytes_left -= size
+        self.spent += size
+
+
+class Measured(Unpacked):
+    """Counts what would be read."""
+
+    def content(self, file: File) -> bytes:
+        return b""
+
+
+def refuse_if_too_large(everyone: Iterable[list[Upload]], limits: Limits) -> None:
+    """Before anyone is graded. It stops at the student who passes the limit."""
+    total = 0
+    for uploads in everyone:
+        total += Measured(uploads, limits).spent
+        require_room(total, limits)
