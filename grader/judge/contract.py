@@ -101,6 +101,8 @@ def breaches_in(
                 after = NOTHING
             message = f"After the call, the caller's {name} is not what it was."
             mistake = CHANGED_INPUT if tensors_in(before) else "You changed the caller's list."
+            if isinstance(before, list) and tensors_in(before):
+                mistake = "You changed the caller's list, or a tensor in it, in place."
             yield SIDE_EFFECTS, Failure(message, mistake, after, before), name
     if reply.changed_settings:
         message = f"The call changed torch's {' and '.join(reply.changed_settings)}."
