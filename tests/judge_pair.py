@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,7 +44,7 @@ def open_view():
     needed = sorted({ROOT, Path(sys.prefix), Path(sys.base_prefix)})
     above = sorted({folder for path in needed for folder in path.parents})
     closed = [folder for folder in above if not folder.stat().st_mode & 0o001]
-    words = ["bwrap", "--dev-bind", "/", "/", "--die-with-parent"]
+    words = [shutil.which("bwrap"), "--dev-bind", "/", "/", "--die-with-parent"]
     for folder in above:
         if any(map(folder.is_relative_to, closed)):
             words += ["--tmpfs" if folder in closed else "--dir", folder]

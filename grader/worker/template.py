@@ -91,7 +91,7 @@ def end(worker: int) -> int:
     return os.waitstatus_to_exitcode(status)
 
 
-def fork_template() -> tuple[socket.socket, int]:
+def fork_template(launch: Launch = launch_unconfined) -> tuple[socket.socket, int]:
     """Call before this process computes with torch, or loads a check."""
     ours, theirs = socket.socketpair()
     sys.stdout.flush()
@@ -101,6 +101,6 @@ def fork_template() -> tuple[socket.socket, int]:
         for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
             if descriptor not in (nothing, theirs.fileno()):
                 os.dup2(nothing, descriptor)
-        supervise(theirs, launch_unconfined)
+        supervise(theirs, launch)
     theirs.close()
     return ours, pid
