@@ -28,12 +28,19 @@ def torch_version_file() -> Path:
 
 
 @functools.cache
+def grader_hash() -> bytes:
+    """The same on every machine that has this grader, whatever its line endings."""
+    files = [*GRADER.rglob("*.py"), *GRADER.rglob("*.stub")]
+    code = b"".join(file.read_bytes() for file in sorted(files, key=Path.as_posix))
+    return hashlib.sha256(code.replace(b"\r\n", b"\n")).digest()
+
+
+@functools.cache
 def installation() -> bytes:
     """A hash of the grader, of torch, and of when a package was last installed or removed."""
     version = torch_version_file()
     digest = hashlib.sha256(f"{sys.version} {version.parents[1].stat().st_mtime_ns}".encode())
-    for file in [version, *sorted(GRADER.rglob("*.py")), *sorted(GRADER.rglob("*.stub"))]:
-        digest.update(file.read_bytes())
+    digest.update(version.read_bytes() + grader_hash())
     return digest.digest()
 
 

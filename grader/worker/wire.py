@@ -53,7 +53,7 @@ Request = Prepare | Load | Call
 Send = Callable[[Request], Reply]
 
 
-def write(stream: IO[bytes], message: Request | Reply) -> None:
+def write(stream: IO[bytes], message: Struct | str) -> None:
     data = msgpack.encode(message)
     stream.write(len(data).to_bytes(4) + data)
     stream.flush()
