@@ -1,0 +1,91 @@
+"""Arrangements: counting choices and orders.
+
+n different things can stand in a row in n! = n (n-1) ... 1 ways, and 0! is 1.
+Filling only k places gives n (n-1) ... (n-k+1) rows. Most other counts come
+from this by one trick: count too much, and divide by how often each thing was
+counted.
+
+- A choice of k things, in no order, stands in k! of those rows.
+- A circle of k people can be cut open into a row at any of k places.
+- If c letters of a word are alike, their c! orders all spell the same word.
+
+Or turn the problem into one that you know. A solution of x1 + x2 + x3 = 5 is a
+row of 5 stars and 2 bars: **||*** stands for 2 + 0 + 3. Choosing the places of
+the bars settles it.
+
+Cases that cannot happen together are added. That is the addition principle.
+"At least 2" is "exactly 2" or "exactly 3" or ..., so count each, and add.
+
+Every function here returns an exact int, which may have hundreds of digits.
+So divide with //, never with /. No argument is negative or above 200. You may
+use the math module, but work each formula out first.
+"""
+
+import math
+
+
+def choose(n: int, k: int) -> int:
+    """Return the number of ways to choose k of n different things, in no order.
+
+    There is one way to choose none, and no way to choose more than n.
+    Not allowed: sympy, networkx.
+
+    >>> choose(5, 2)
+    10
+    """
+    return math.perm(n, k) // math.factorial(k)
+
+
+def circular_permutations(n: int, k: int) -> int:
+    """Return the number of ways to seat k of n people at a round table.
+
+    k is at least 1, and the table has k seats. Turning the table gives the same
+    seating, but its mirror image need not be the same. If k > n, there is none.
+    Not allowed: sympy, networkx.
+
+    >>> circular_permutations(4, 3)
+    8
+    """
+    return math.perm(n, k) // k
+
+
+def multiset_permutations(counts: list[int]) -> int:
+    """Return the number of words that use letter i exactly counts[i] times.
+
+    The counts add up to at most 200. Some may be 0, and with no letters at all
+    there is one word, the empty one. Leave counts unchanged.
+    Not allowed: sympy, networkx.
+
+    >>> multiset_permutations([1, 3, 2])  # BANANA
+    60
+    """
+    repeats = math.prod(math.factorial(count) for count in counts)
+    return math.factorial(sum(counts)) // repeats
+
+
+def count_solutions(k: int, r: int) -> int:
+    """Return how many solutions x1 + ... + xk = r has in integers from 0 up.
+
+    k is at least 1. Order matters: 1 + 2 and 2 + 1 are two solutions.
+    Not allowed: sympy, networkx.
+
+    >>> count_solutions(3, 5)
+    21
+    """
+    return choose(r + k - 1, r)
+
+
+def committees(teachers: int, students: int, size: int, at_least: int) -> int:
+    """Return the number of ways to choose `size` of all these people, in no
+    order, such that `at_least` or more of them are teachers.
+
+    Any argument may be 0. If there is no such committee, return 0.
+    Not allowed: sympy, networkx.
+
+    >>> committees(3, 4, 3, 2)
+    13
+    """
+    return sum(
+        choose(teachers, t) * choose(students, size - t)  # exactly t teachers
+        for t in range(at_least, size + 1)
+    )
