@@ -33,7 +33,7 @@ def first_is_true(*examples: list[list[float]]) -> list[dict[str, Tensor]]:
 
 
 EXTREMES = first_is_true(
-    [[-1e4, 1e4]], [[1e4, -1e4]], [[0.0, 110.0]], [[89.0, 0.0]], [[-1e4, -1e4], [1e4, 1e4]]
+    [[-1e4, 1e4]], [[1e4, -1e4]], [[0.0, 110.0]], [[0.0, 89.0]], [[-1e4, -1e4], [1e4, 1e4]]
 )
 
 

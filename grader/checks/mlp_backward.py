@@ -163,9 +163,11 @@ def bias_summed_wrongly(*inputs: Tensor, bias: Callable[[Tensor], Tensor]) -> Gr
     return backward(inputs, bias=bias)
 
 
-@mlp_backward.mistake()
-def divided_by_n(*inputs: Tensor) -> Gradients:
+@mlp_backward.mistake(first=[True, False])
+def divided_by_n(*inputs: Tensor, first: bool) -> Gradients:
     """You divide by the number of examples. If the loss is a mean, dlogits has that in it."""
+    if first:  # where the terms cancel, the two round differently
+        return backward((*inputs[:5], inputs[5] / len(inputs[0])))
     return tuple(each / len(inputs[0]) for each in backward(inputs))
 
 
