@@ -25,7 +25,9 @@ LARGE = [
         {2: 1, 3: 1, 1009: 1, 100_003: 1},
         {1013: 3},
         {2: 10, 5: 10},
-        {3: 40},
+        # Beyond a float's digits. Rounded, they still factorise quickly, so that slip ends too.
+        {3: 36},
+        dict.fromkeys([2, 3, 5, 7, 11, 13, 17, 19, 23, 29], 2),
         {2: 300, 97: 1},
     )
 ]
@@ -56,8 +58,8 @@ def product(factors: Factors) -> int:
 
 
 def smooth(draw: Draw) -> Factors:
-    primes = sorted(draw.rng.choice([2, 3, 5, 7, 11, 13, 31, 59, 89, 97], 5, replace=False))
-    return {int(p): int(draw.rng.integers(6, 11)) for p in primes}
+    primes = sorted(draw.rng.choice([2, 3, 5, 7, 11, 13, 31, 59, 89, 97], 4, replace=False))
+    return {int(p): int(draw.rng.integers(1, 3)) for p in primes}
 
 
 def expect_factors(student: Student, n: int, right: Factors) -> None:
