@@ -12,6 +12,7 @@ from grader.kit import (
     expect,
     expect_close,
     expect_gradient,
+    naming,
     one_of,
     tensor,
 )
@@ -138,7 +139,9 @@ def cube(student: Student, x: Tensor) -> None:
 )
 def u_is_constant(student: Student, x: Tensor) -> None:
     """The gradient is that of a constant u times x."""
-    expect_gradient(student.detached_cube, lambda x: x.detach() ** 2 * x, x)
+    mistake = "The whole result is cut off from autograd. Only u should be."
+    with naming("RuntimeError: element 0 of tensors does not require grad", mistake):
+        expect_gradient(student.detached_cube, lambda x: x.detach() ** 2 * x, x)
 
 
 def grown(
