@@ -45,13 +45,12 @@ def batches(student: Student, X: Tensor, y: Tensor, batch_size: int) -> None:
     expect(got is not False, "The result is not a DataLoader.", mistake=mistake)
     right = list(zip(X.split(batch_size), y.split(batch_size), strict=True))
     expect_equal(len(got), len(right), "The number of batches")
-    for batch, (features, labels) in zip(got, right, strict=True):
-        got_X, got_y = expect_tuple(batch, "X, y", "A batch")
-        rows = expect_tensor(got_X, features.shape, "A batch's X").tolist()
-        is_mixed = all(row in X.tolist() for row in rows)
-        shuffles = "You shuffle although shuffle is false." if is_mixed else None
-        expect_close(got_X, features, "A batch's X", scale=0, mistake=shuffles)
-        expect_close(got_y, labels, "A batch's y", scale=0)
+    for batch, parts in zip(got, right, strict=True):
+        for name, k, whole in (("A batch's X", 0, X), ("A batch's y", 1, y)):
+            rows = expect_tensor(expect_tuple(batch, "X, y", "A batch")[k], parts[k].shape, name)
+            is_mixed = all(row in whole.tolist() for row in rows.tolist())
+            shuffles = "You shuffle although shuffle is false." if is_mixed else None
+            expect_close(rows, parts[k], name, scale=0, mistake=shuffles)
 
 
 def two_passes(load_array: Any, options: dict[str, bool]) -> Any:
