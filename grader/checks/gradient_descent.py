@@ -69,12 +69,15 @@ def stable_rate(draw: Draw) -> float:
 
 
 @gradient_descent.check("value", basic=True, **DATA, lr=stable_rate, num_steps=one_of(3, 1, 2, 7))
-def steps(student: Student, X: Tensor, y: Tensor, lr: float, num_steps: int) -> None:
+def steps(
+    student: Student, X: Tensor, y: Tensor, lr: float, num_steps: int, mistake: str | None = None
+) -> None:
     """Starting from 0, each step subtracts lr times the gradient at the current w."""
     growth = max(1, lr * lambda_max(X) - 1) ** num_steps  # rounding errors diverge too
     terms = num_steps * growth * lr * float((X.abs().T @ y.abs()).norm()) / len(X)
     right = descend(X.double(), y.double(), lr, num_steps)
-    expect_close(student.gradient_descent(X, y, lr, num_steps), right, "w", scale=terms / 10)
+    w = student.gradient_descent(X, y, lr, num_steps)
+    expect_close(w, right, "w", scale=terms / 10, mistake=mistake)
 
 
 @gradient_descent.check("value", cases=1, replay=False, **DATA)
@@ -103,11 +106,13 @@ def reaches_closed_form(student: Student, X: Tensor, y: Tensor) -> None:
     expect_close(w, torch.linalg.pinv(X.double()) @ y.double(), "w")
 
 
-@gradient_descent.check("convergence", cases=2, X=round_bowl, y=tensor("6 1"))
-def diverges(student: Student, X: Tensor, y: Tensor) -> None:
+@gradient_descent.check(
+    "convergence", cases=2, X=round_bowl, y=tensor("6 1"), excess=one_of(1.05, 2)
+)
+def diverges(student: Student, X: Tensor, y: Tensor, excess: float) -> None:
     """With lr above 2 / lambda_max, w moves further away with each step."""
-    steps(student, X, y, 2.1 / lambda_max(X), 30)
-    steps(student, X, y, 4 / lambda_max(X), 30)
+    mistake = "You hold w back when it diverges, by stopping, clipping or lowering lr. Let it go."
+    steps(student, X, y, excess * 2 / lambda_max(X), 30, mistake)
 
 
 @add_ones.mistake()
