@@ -9,9 +9,11 @@ from grader.options import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # before torch is imported
 
+from grader.course import EXERCISES  # noqa: E402
 from grader.judge.verdict import Judge  # noqa: E402
 from grader.options import Options  # noqa: E402
 from grader.sources import Task  # noqa: E402
+from grader.student.workbook import write_workbook  # noqa: E402
 
 ROOT = Path(__file__).parents[1]
 
@@ -39,6 +41,14 @@ def verdict(judge):
         )
 
     return grade
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """A fresh workbook. The tests never look at exercises/, where a student may have worked."""
+    folder = tmp_path / "my 作业 [1]"
+    write_workbook(folder, EXERCISES)
+    return folder
 
 
 @pytest.fixture

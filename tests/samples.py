@@ -6,7 +6,6 @@ from tools.bank import solutions
 
 RIGHT_RELU = "import torch\n\n\ndef relu(X):\n    return X.clamp(min=0)\n"
 WRONG_RELU = "import torch\n\n\ndef relu(X):\n    return X.abs()\n"
-ENDLESS_RELU = "def relu(X):\n    while True:\n        pass\n"
 NAIVE_SOFTMAX = "def softmax(X):\n    return X.exp() / X.exp().sum(1, keepdim=True)\n"
 MLP_ON_RELU = (
     "from relu import relu\n\n\n"
@@ -28,3 +27,8 @@ def said(result):
     """All that the student reads about the first failure."""
     first = result.failures[0]
     return " ".join(filter(None, [first.message, first.location, first.mistake]))
+
+
+def save(workbook, **files):
+    for name, code in files.items():
+        (workbook / "exercises" / f"{name}.py").write_text(code, "utf-8")

@@ -1,0 +1,178 @@
+"""Measures speed and memory against `import torch`: `python -m tools.bench [PART...]`.
+
+T and M are the wall time and the peak memory of `python -c "import torch"` in the same run.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.course import EXERCISES
+from grader.judge.grading import cores
+from grader.options import ONE_THREAD
+from grader.student.workbook import write_workbook
+from tools import bank
+
+CORE = ["data_iter", "sgd", "closed_form", "softmax", "cross_entropy", "relu", "mlp_forward"]
+REPEATS = 5
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: float  # of the largest process
+
+
+def run(*words: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
+    start = time.perf_counter()
+    command = [sys.executable, *map(str, words)]
+    process = subprocess.Popen(
+        command, cwd=cwd, env=os.environ | (env or {}), stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss)
+
+
+def median(measure: Callable[[], Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*(measure() for _ in range(REPEATS)), strict=True)))
+
+
+def sample(name: str, right: bool, rng: random.Random) -> str:
+    """An answer from the bank, made unique so that no remembered result applies."""
+    answers = [answer for answer in bank.answers(name) if answer.right == right]
+    return f"{rng.choice(answers).code}# {uuid.uuid4()}\n"
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.rng = folder, random.Random(0)
+        write_workbook(folder, EXERCISES)
+        self.unit = median(lambda: run("-c", "import torch", cwd=folder))
+        print(f"T = {self.unit.seconds:.2f} s, on {cores()} cores\n")
+
+    def row(self, work: str, target: float | None, cost: Cost, share: int = 1) -> None:
+        ratio = cost.seconds / share / self.unit.seconds
+        aim = f"{'meets' if ratio <= target else 'MISSES'} {target:g} T" if target else ""
+        memory = f"{cost.memory / self.unit.memory:.2f} M" if cost.memory else ""
+        print(f"{work:<48}{ratio:7.3f} T  {memory:<8}{aim}", flush=True)
+
+    def grade(self, *words: object) -> Cost:
+        return run("-m", "grader", *words, cwd=self.folder)
+
+    def save(self, name: str, code: str) -> None:
+        (self.folder / "exercises" / f"{name}.py").write_text(code, "utf-8")
+
+    def edit_and_check(self, right: bool) -> Cost:
+        self.save("softmax", sample("softmax", right, self.rng))
+        return self.grade("softmax")
+
+    def solve_all(self) -> None:
+        shutil.copytree(bank.ROOT / "solutions", self.folder / "exercises", dirs_exist_ok=True)
+
+    def check(self) -> None:
+        self.row("grade check, nothing started", 0.2, median(self.grade))
+        self.row("grade check softmax, right", 1.3, median(lambda: self.edit_and_check(True)))
+        self.row("grade check softmax, wrong", 1.3, median(lambda: self.edit_and_check(False)))
+        self.solve_all()
+        pytest = "-m", "pytest", "exercises/softmax.py"
+        self.row("pytest exercises/softmax.py", 2, median(lambda: run(*pytest, cwd=self.folder)))
+        self.row("all solutions, none remembered", 4, median(lambda: self.grade("--no-cache")))
+        self.grade()
+        self.row("grade check, nothing changed", 0.2, median(self.grade))
+
+    def watch(self) -> None:
+        """As a student meets each exercise: those before it are solved, and the rest untouched."""
+        write_workbook(folder := self.folder / "watched", EXERCISES)
+        command = [sys.executable, "-m", "grader", "watch", "--json"]
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as watch:
+
+            def verdict_time(name: str, code: str, right: bool) -> Cost:
+                assert watch.stdout
+                time.sleep(0.05 + self.rng.random() / 50)
+                start = time.perf_counter()
+                (folder / "exercises" / f"{name}.py").write_text(code, "utf-8")
+                line, seconds = watch.stdout.readline(), time.perf_counter() - start
+                status = json.loads(line)["exercises"][EXERCISES.index(name)]["status"]
+                assert status == ("passed" if right else "failed"), (name, code)
+                return Cost(seconds, 0)
+
+            assert watch.stdout
+            watch.stdout.readline()
+            medians: dict[bool, list[float]] = {False: [], True: []}
+            print(f"\n{'save to verdict':<24}  wrong    right")
+            for name in EXERCISES:
+                for right, seconds in medians.items():
+                    codes = [sample(name, right, self.rng) for _ in range(REPEATS)]
+                    times = [verdict_time(name, code, right).seconds for code in codes]
+                    seconds.append(statistics.median(times))
+                verdict_time(name, bank.solution_of(name).code, True)
+                ratios = [f"{each[-1] / self.unit.seconds:.3f} T" for each in medians.values()]
+                print(f"{name:<24}{'  '.join(ratios)}", flush=True)
+            watch.terminate()
+        print()
+        for right, seconds in medians.items():
+            kind = "right" if right else "wrong"
+            self.row(f"grade watch, median, {kind}", 0.12, Cost(statistics.median(seconds), 0))
+            self.row(f"grade watch, slowest exercise, {kind}", 0.5, Cost(max(seconds), 0))
+
+    def submissions(self, size: int) -> Path:
+        folder = self.folder / f"class of {size}"
+        for student, name in itertools.product(range(size), CORE):
+            (file := folder / f"s{student}" / f"{name}.py").parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            file.write_text(sample(name, self.rng.random() > 1 / 3, self.rng), "utf-8")
+        return folder
+
+    def grade_class(self, size: int) -> Path:
+        folder = self.submissions(size)
+        cost = self.grade("class", folder, "--out", f"{folder} graded", "--only", ",".join(CORE))
+        self.row(f"grade class of {size}, confined, a submission", 0.2, cost, size)
+        return folder
+
+    def hundred(self) -> None:
+        students = list(self.grade_class(100).iterdir())
+        tests = shutil.copy(Path(__file__).with_name("peer_tests.py"), self.folder)
+        lean = ONE_THREAD | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        words = "-m", "pytest", tests, "--tb=no", "-p", "no:cacheprovider"
+        start = time.perf_counter()
+        with ThreadPoolExecutor(cores()) as pool:
+            costs = list(pool.map(lambda student: run(*words, cwd=student, env=lean), students))
+        cost = Cost(time.perf_counter() - start, max(each.memory for each in costs))
+        self.row("plain pytest on the same, a submission", None, cost, len(students))
+
+    def thousand(self) -> None:
+        self.grade_class(1000)
+
+
+def main() -> None:
+    parts = ["check", "watch", "hundred", "thousand"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}")
+    chosen = parser.parse_args().parts or parts
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"there is no part called {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["GRADLINGS_CACHE"] = str(Path(folder, "cache"))
+        bench = Bench(Path(folder))
+        for part in chosen:
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
