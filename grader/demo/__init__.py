@@ -1,0 +1,1 @@
+"""`grade demo`: the student's own functions at work, with pictures."""
