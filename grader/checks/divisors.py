@@ -2,8 +2,8 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from grader.judge.mistakes import THROUGH_FLOAT, is_rounded
 from grader.kit import Draw, Part, Student, expect, expect_equal
+from grader.kit.expect import THROUGH_FLOAT, is_rounded
 
 HINTS = [
     "For p = 2, 3, 4, ...: while p divides n, count it and set n = n // p. Only primes will.",

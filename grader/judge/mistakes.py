@@ -9,15 +9,11 @@ from torch import Tensor
 
 from grader.judge.contract import CHANGED_INPUT, CHANGED_SETTING, FORCED_DTYPE, WRONG_DEVICE
 from grader.judge.trial import Trial
-from grader.kit.expect import CUT_GRAPH, array
+from grader.kit.expect import CUT_GRAPH, THROUGH_FLOAT, array, is_rounded
 from grader.worker.values import Opaque, tensors_in
 from grader.worker.wire import Reply
 
 NO_RETURN = "Your function returns nothing. Does every path through it end in `return`?"
-THROUGH_FLOAT = (
-    "Your count goes through a float, as after `/`, math.pow or a negative exponent. A float "
-    "keeps only 16 digits. Stay with integers: `//` divides them exactly."
-)
 VALUES_AND_INDICES = (
     "With a dimension, max and min return a pair, (values, indices), not one tensor."
 )
@@ -106,11 +102,6 @@ def wrong_type(trial: Trial) -> str | None:
     if isinstance(expected, Tensor) and isinstance(got, int | float | list):
         return "You return plain Python numbers. Keep the result a tensor."
     return None
-
-
-def is_rounded(got: object, expected: int) -> bool:
-    """A long integer that is right only in its first dozen digits or so."""
-    return type(got) is int and expected > 2**53 and abs(got - expected) < expected // 10**12
 
 
 def alike(one: Tensor | float, other: Tensor | float) -> bool:

@@ -17,6 +17,10 @@ CUT_GRAPH = (
     "The result is cut off from autograd, so no gradient flows back. .item(), .detach(), .data, "
     "NumPy, torch.no_grad() and torch.tensor(...) all cut the graph: stay with tensor operations."
 )
+THROUGH_FLOAT = (
+    "Your count goes through a float, as after `/`, math.pow or a negative exponent. A float "
+    "keeps only 16 digits. Stay with integers: `//` divides them exactly."
+)
 
 
 def expect(
@@ -81,6 +85,11 @@ def identical(got: Any, expected: Any) -> bool:
     if isinstance(expected, list | tuple):
         return len(got) == len(expected) and all(map(identical, got, expected))
     return got == expected
+
+
+def is_rounded(got: object, expected: int) -> bool:
+    """A long integer that is right only in its first dozen digits or so."""
+    return type(got) is int and expected > 2**53 and abs(got - expected) < expected // 10**12
 
 
 def expect_close(
