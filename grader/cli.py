@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import os
 import sys
 import traceback
@@ -169,6 +170,7 @@ def main(words: list[str]) -> int:
 
 def run() -> NoReturn:
     os.environ.update(ONE_THREAD)
+    gc.set_threshold(50_000)  # importing torch makes many objects, and no garbage
     code = main(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):

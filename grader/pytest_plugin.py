@@ -1,6 +1,8 @@
 """Makes `pytest exercises/softmax.py` work. Every pytest run loads this, so it imports little."""
 
-from collections.abc import Generator
+import contextlib
+import sys
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
@@ -22,6 +24,18 @@ def is_exercise(file: Path, session: pytest.Session) -> bool:
     return is_named and b"def test" not in file.read_bytes()
 
 
+@contextlib.contextmanager
+def plain_imports(config: pytest.Config) -> Iterator[None]:
+    """pytest would rewrite the asserts in all of Hypothesis, which takes half a second or more."""
+    rewriter: object = config.pluginmanager.rewrite_hook
+    hooks = [hook for hook in sys.meta_path if hook is rewriter]
+    sys.meta_path[:] = [hook for hook in sys.meta_path if hook not in hooks]
+    try:
+        yield
+    finally:
+        sys.meta_path[:0] = hooks
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collect_file(
     file_path: Path, parent: pytest.Collector
@@ -29,7 +43,8 @@ def pytest_collect_file(
     others = yield
     if not is_exercise(file_path, parent.session):
         return others
-    from grader.student.pytest_items import ExerciseFile
+    with plain_imports(parent.config):
+        from grader.student.pytest_items import ExerciseFile
 
     # Ours alone: pytest's own collector would import the file, and stop at a syntax error.
     return [ExerciseFile.from_parent(parent, path=file_path)]

@@ -64,6 +64,9 @@ ANYWHERE = {
     r"torch\.return_types\.m(ax|in)": VALUES_AND_INDICES,
     r"^OverflowError: .*too large (for a|to convert to) float": THROUGH_FLOAT,
     r"^NameError": "That name does not exist here. Is it misspelt, or is an import missing?",
+    r"^ModuleNotFoundError": (
+        "That module is not installed here, or its name is misspelt. The course needs only torch."
+    ),
     r"^EOFError": "Your code waits for input(), but nobody types while it is graded.",
     r"^SystemExit": "Your code calls exit(), which ends the program. A function should `return`.",
     r"^RecursionError": "Your code calls itself without end, or too deeply for Python.",
@@ -135,7 +138,7 @@ WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
         got.dim() == 2 and got.T.shape == right.shape and alike(got.T, right)
     ),
     "Shapes (n,) and (n, 1) met and broadcast to (n, n). Give both the same shape first.": (
-        lambda got, right: got.shape == (right.numel(), right.numel())
+        lambda got, right: got.shape == (right.numel(), right.numel()) != right.shape
     ),
     "Your result is flattened. Keep the shape that the contract asks for.": lambda got, right: (
         got.dim() == 1 != right.dim() and alike(got, right)

@@ -183,6 +183,12 @@ class Session:
         return result
 
 
+def draw_cases(exercises: list[str], seed: int) -> None:
+    """Ahead of time. They are kept for every later session."""
+    for check in (c for name in exercises for part in parts_of(name) for c in part.checks):
+        cases_of(check, seed)
+
+
 def got_and_expected(failure: Failure) -> list[str | None]:
     return [None if value is NOTHING else brief(value) for value in (failure.got, failure.expected)]
 

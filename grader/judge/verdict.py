@@ -1,10 +1,9 @@
 """From a task to its result: a fresh worker, the checks, and the blame for an earlier exercise."""
 
 import contextlib
-import importlib
 import traceback
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from grader.course import EXERCISES
 from grader.judge.hosts import Host, open_host
@@ -12,6 +11,9 @@ from grader.judge.screening import FILE_RUNS, screen
 from grader.options import Options
 from grader.results import CheckResult, ExerciseResult
 from grader.sources import Task, task_for
+
+if TYPE_CHECKING:
+    from grader.judge.watchdog import Worker
 
 
 class Judge:
@@ -21,14 +23,17 @@ class Judge:
         self.options, self.confined = options, confined
         self.is_cancelled: Callable[[], bool] = lambda: False
         self.host: Host | None = None
+        self.ready: Worker | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if host := self.host:
-            self.host = None
+            self.host, ready, self.ready = None, self.ready, None
             with contextlib.suppress(OSError):
+                if ready:
+                    ready.__exit__()
                 host.close()
 
     def warm_up(self) -> Host:
@@ -36,41 +41,41 @@ class Judge:
         self.host = self.host or open_host(confined=self.confined, device=self.options.device)
         return self.host
 
-    def prepare(self, names: list[str]) -> None:
-        """Does now what would slow the first verdict on each of these exercises."""
+    def hire(self, names: list[str]) -> "Worker":
+        """A worker for any of these exercises. It starts its device without our waiting."""
         host = self.warm_up()
 
-        from grader.judge.cases import cases_of
         from grader.judge.watchdog import Worker
         from grader.kit.part import parts_of
 
-        parts = [part for name in names for part in parts_of(name)]
-        with Worker(
-            host.start([module for part in parts for module in part.preload]), self.options
-        ):
-            for check in (check for part in parts for check in part.checks):
-                cases_of(check, self.options.seed)
-        importlib.import_module("grader.judge.session")
+        preload = [module for name in names for part in parts_of(name) for module in part.preload]
+        return Worker(host.start(preload), self.options, lambda: self.is_cancelled())
+
+    def get_ready(self, names: list[str]) -> None:
+        """Does now what would slow the next verdict on any of these exercises."""
+        self.ready = self.ready or self.hire(names)
+
+        from grader.judge.session import draw_cases
+
+        draw_cases(names, self.options.seed)
 
     def __call__(self, task: Task) -> ExerciseResult:
         if result := screen(task, self.options.limits):
             return result
-        host = self.warm_up()
+        self.warm_up()
         try:
-            result, used = self.examine(task, host)
+            result, used = self.examine(task)
             blame_earlier(task, result.failures, used, self)
             return result
         except Exception:
             self.__exit__()  # the host may be what broke
             return broken(task.name, traceback.format_exc())
 
-    def examine(self, task: Task, host: Host) -> tuple[ExerciseResult, dict[str, list[str]]]:
+    def examine(self, task: Task) -> tuple[ExerciseResult, dict[str, list[str]]]:
         from grader.judge.session import Session
-        from grader.judge.watchdog import Worker
-        from grader.kit.part import parts_of
 
-        process = host.start([module for part in parts_of(task.name) for module in part.preload])
-        with Worker(process, self.options, self.is_cancelled) as worker:
+        worker, self.ready = self.ready or self.hire([task.name]), None
+        with worker:
             session = Session(task, self.options, worker)
             return session.grade(), session.used
 

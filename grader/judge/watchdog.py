@@ -12,7 +12,7 @@ from msgspec import DecodeError, msgpack
 
 from grader.errors import Cancelled
 from grader.judge.hosts import Process, family
-from grader.kit.student import Stopped
+from grader.kit.student import OverLimit, Stopped
 from grader.options import MB, Options
 from grader.worker import wire
 
@@ -33,10 +33,12 @@ class Worker:
         self.finished = threading.Event()
         self.killing = threading.Lock()
         self.watchdog = threading.Thread(target=self.watch, daemon=True)
+        with contextlib.suppress(OSError):  # a dead worker shows when its reply is read
+            wire.write(process.requests, wire.Prepare(options))
 
     def __enter__(self) -> Self:
         try:
-            self(wire.Prepare(self.options))
+            self(None)
         except BaseException as error:
             self.__exit__()
             if isinstance(error, Stopped):  # no student's code has run yet
@@ -60,10 +62,12 @@ class Worker:
                 self.finished.set()
                 self.process.kill()
 
-    def __call__(self, request: wire.Request) -> wire.Reply:
+    def __call__(self, request: wire.Request | None) -> wire.Reply:
+        """None only waits for the reply that is due."""
         try:
             self.pending = request
-            wire.write(self.process.requests, request)
+            if request:
+                wire.write(self.process.requests, request)
             reply = REPLIES.decode(wire.read(self.process.replies))
         except (EOFError, OSError, DecodeError, UnicodeError):
             self.kill()
@@ -88,9 +92,9 @@ class Worker:
             elif memory - self.baseline[1] > limits.memory_mb * MB:
                 self.reason = self.out_of_memory()
             elif cpu - cpu_before > limits.call_seconds:
-                self.reason = Stopped(f"One call ran for over {limits.call_seconds:g} s.", LOOP)
+                self.reason = OverLimit(f"One call ran for over {limits.call_seconds:g} s.", LOOP)
             elif cpu - self.baseline[0] > limits.exercise_seconds:
-                self.reason = Stopped(
+                self.reason = OverLimit(
                     f"The checks ran for over {limits.exercise_seconds:g} s.", LOOP
                 )
             elif (
@@ -103,7 +107,7 @@ class Worker:
             self.kill()
 
     def out_of_memory(self) -> Stopped:
-        return Stopped(
+        return OverLimit(
             f"Your code used over {self.options.limits.memory_mb:g} MB of memory.", GREEDY
         )
 

@@ -40,6 +40,7 @@ class Watch:
         return self.key == "q" or self.saves.happened()
 
     def loop(self) -> None:
+        self.judge.get_ready(self.names)
         self.saves.take()
         while (key := self.key or self.read_key()) != "q":
             self.key = ""
@@ -92,6 +93,7 @@ class Watch:
             self.results[name] = result
         self.graded = [] if names == self.names else names
         self.show()
+        self.judge.get_ready(self.names)
 
     def report(self) -> Report:
         results = (self.results[name] for name in self.names if name in self.results)
@@ -123,8 +125,6 @@ class Watch:
 def watch(folder: Path, options: Options, *, as_json: bool) -> int:
     if not as_json:
         terminal.say("Starting torch ...")
-    with Judge(options) as judge, contextlib.suppress(KeyboardInterrupt):
-        judge.prepare(course.assigned(folder))
-        with key_presses() as read_key:
-            Watch(folder, judge, read_key, as_json).loop()
+    with Judge(options) as judge, contextlib.suppress(KeyboardInterrupt), key_presses() as read_key:
+        Watch(folder, judge, read_key, as_json).loop()
     return 0
