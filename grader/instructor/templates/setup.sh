@@ -11,4 +11,4 @@ python3 -m pip install --quiet --target /opt/uv uv
 export UV_PYTHON_INSTALL_DIR=/opt/python UV_NO_CACHE=1
 /opt/uv/bin/uv venv --no-project --python 3.11 /opt/gradlings
 /opt/uv/bin/uv pip install --python /opt/gradlings --torch-backend cpu --compile-bytecode \
-  -r pyproject.toml -c constraints.txt
+  -r pyproject.toml --extra demo -c constraints.txt
