@@ -1,17 +1,26 @@
 """Least squares in one step.
 
-Linear regression looks for the w that makes the squared error |y - X w|^2 least. That error is
-a bowl, and at its bottom the gradient is zero:
+Linear regression looks for the w that makes the squared error |y - X w|^2
+least. That error is a bowl, and at its bottom the gradient is zero:
 
     X^T (X w - y) = 0,   that is,   (X^T X) w = X^T y
 
-X^T is the transpose of X, written X.T in torch, and the matrix product is written @. These are
-the normal equations: d linear equations in the d unknown weights. Their solution is
+X^T is the transpose of X, written X.T in torch, and the matrix product is
+written @. These are the normal equations: d linear equations in the d unknown
+weights. Their solution is
 
     w = (X^T X)^-1 X^T y
 
-Hardly any other model has such a formula, which is why the rest of the course uses gradient
-descent. Here it tells you where gradient descent must end up.
+A^-1 is the inverse of A: the matrix that undoes a product with A. You will find
+such tools in torch.linalg.
+
+A matrix stretches some directions more than others. Its singular values are
+those stretch factors, and its condition number is the largest divided by the
+smallest. The larger that is, the more rounding errors grow.
+
+Hardly any other model has a formula for its weights, which is why the rest of
+the course uses gradient descent. Here it tells you where gradient descent must
+end up.
 """
 
 import torch
@@ -23,10 +32,12 @@ def closed_form(X: Tensor, y: Tensor) -> Tensor:
 
     X: (n, d) with n >= d. y: (n, 1). Add no column for a bias.
 
-    - X is well behaved, so add nothing to steady it: its condition number is at most 30.
-      Its numbers may all be small or all large (largest singular value 0.01 to 100).
+    - X is well behaved, so add nothing to steady it: its condition number is at
+      most 30. Its numbers may all be small or all large (largest singular value
+      0.01 to 100).
     - An inverse, a solver, Cholesky, QR and the pseudo-inverse are all fine.
-    - w has the dtype (float32 or float64) and the device of X. Its gradient is not checked.
+    - w has the dtype (float32 or float64) and the device of X. Its gradient is
+      not checked.
     - Leave the inputs unchanged. They need not be contiguous.
 
     Not allowed: lstsq.

@@ -1,7 +1,7 @@
 """Cross-entropy: how surprised the model is by the truth.
 
-Write an example's true class as a one-hot row t: 1 at that class, and 0 elsewhere. With the
-model's probabilities p, the cross-entropy is
+Write an example's true class as a one-hot row t: 1 at that class, and 0
+elsewhere. With the model's probabilities p, the cross-entropy is
 
     loss = -(t[0] log p[0] + ... + t[q-1] log p[q-1])
 
@@ -9,11 +9,12 @@ Every term but one is multiplied by 0, so for the true class y this is just
 
     loss = -log p[y]
 
-It is 0 when the model is certain and right, and grows without bound as p[y] nears 0.
-log is the natural logarithm.
+It is 0 when the model is certain and right, and grows without bound as p[y]
+nears 0. log is the natural logarithm.
 
-The two forms agree on paper, but not on a computer: log 0 is -inf, and 0 * inf is NaN.
-A[rows, columns], with two tensors of indices, picks one entry for each (row, column) pair.
+The two forms agree on paper, but not on a computer: log 0 is -inf, and 0 * inf
+is NaN. A[rows, columns], with two tensors of indices, picks one entry for each
+(row, column) pair.
 """
 
 import torch
@@ -23,18 +24,23 @@ from torch import Tensor
 def cross_entropy(y_hat: Tensor, y: Tensor) -> Tensor:
     """Return the loss of each example, -log y_hat[i, y[i]], in shape (n,).
 
-    y_hat: (n, q) probabilities, not logits. y: (n,) int64 classes, from 0 to q - 1.
+    y_hat: (n, q) probabilities, not logits.
+    y: (n,) int64 classes, from 0 to q - 1.
 
-    - The true class has a probability of at least 0.001. Others may have exactly 0.
+    - The true class has a probability of at least 0.001. Others may have
+      exactly 0.
     - Some classes may not occur in y, and n or q may be 1.
-    - You need no guard against log 0, but one of up to 1e-8, added or clamped, is accepted.
-    - Autograd works through it, and gives that formula's gradient, at zeros too.
+    - You need no guard against log 0, but one of up to 1e-8, added or clamped,
+      is accepted.
+    - Autograd works through it, and gives that formula's gradient, at zeros
+      too.
     - The result has the dtype (float32 or float64) and the device of y_hat.
     - Leave the inputs unchanged. They need not be contiguous.
 
     Not allowed: cross_entropy, nll_loss.
 
-    >>> cross_entropy(torch.tensor([[0.5, 0.5], [0.9, 0.1]]), torch.tensor([0, 1]))
+    >>> y_hat = torch.tensor([[0.5, 0.5], [0.9, 0.1]])
+    >>> cross_entropy(y_hat, torch.tensor([0, 1]))
     tensor([0.6931, 2.3026])
     """
     raise NotImplementedError

@@ -1,15 +1,17 @@
 """A multilayer perceptron: two layers with a bend between them.
 
-The first layer turns the d features of each example into h hidden features. The second turns
-those into q scores, one for each class:
+The first layer turns the d features of each example into h hidden features. The
+second turns those into q scores, one for each class:
 
     H      = relu(X W1 + b1)       (n, d) times (d, h) gives (n, h)
     logits = H W2 + b2             (n, h) times (h, q) gives (n, q)
 
-The products are matrix products, written @ in torch, and each bias is added to every row.
+The products are matrix products, written @ in torch, and each bias is added to
+every row.
 
-Nobody tells the network what the hidden features should be: training finds them. The last layer
-has no activation, because the loss takes the logits as they are.
+Nobody tells the network what the hidden features should be: training finds
+them. The last layer has no activation, because the loss takes the logits as
+they are.
 """
 
 import torch
@@ -19,10 +21,11 @@ from torch import Tensor
 def mlp_forward(X: Tensor, W1: Tensor, b1: Tensor, W2: Tensor, b2: Tensor) -> Tensor:
     """Return the (n, q) logits, relu(X W1 + b1) W2 + b2.
 
-    X: (n, d). W1: (d, h). b1: (h,). W2: (h, q). b2: (q,). Any of the sizes may be 1.
+    X: (n, d). W1: (d, h). b1: (h,). W2: (h, q). b2: (q,). Any size may be 1.
 
-    - Autograd works through it, to all five inputs. At relu's kink, any subgradient is right.
-    - The result has the dtype (float32 or float64) and the device of the inputs.
+    - Autograd works through it, to all five inputs. At relu's kink, any
+      subgradient is right.
+    - The result has the dtype (float32 or float64) and device of the inputs.
     - Leave the inputs unchanged. They need not be contiguous.
     - torch's relu may be used, or your own: `from relu import relu`.
 

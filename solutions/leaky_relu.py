@@ -27,6 +27,7 @@ def leaky_relu(X: Tensor, negative_slope: float = 0.01) -> Tensor:
 
     - X has any shape, with values from -10,000 to 10,000, however near to 0.
     - negative_slope is at least 0 and less than 1.
+      Rounding it to float32 is fine.
     - Autograd works through it. At exactly 0, the slope must be a number from
       negative_slope to 1.
     - The result has the shape, dtype (float32 or float64) and device of X.

@@ -85,18 +85,11 @@ def zero_labels(student: Student, X: Tensor) -> None:
     expect_close(w, torch.zeros(X.shape[1], 1))
 
 
-@closed_form.mistake()
-def missing_transpose(X: Tensor, y: Tensor) -> Tensor:
+@closed_form.mistake(solve=[True, False])
+def missing_transpose(X: Tensor, y: Tensor, *, solve: bool) -> Tensor:
     """The second transpose is missing: you multiply y by X, where X^T is needed. That runs only
     when X is square."""
-    return torch.inverse(X.T @ X) @ X @ y
-
-
-@closed_form.mistake()
-def missing_transpose_in_solve(X: Tensor, y: Tensor) -> Tensor:
-    """The second transpose is missing: you multiply y by X, where X^T is needed. That runs only
-    when X is square."""
-    return torch.linalg.solve(X.T @ X, X @ y)
+    return torch.linalg.solve(X.T @ X, X @ y) if solve else torch.inverse(X.T @ X) @ X @ y
 
 
 @closed_form.mistake()
@@ -130,6 +123,12 @@ def reciprocals(X: Tensor, y: Tensor) -> Tensor:
 
 
 @closed_form.mistake()
+def divided(X: Tensor, y: Tensor) -> Tensor:
+    """/ divides entry by entry. To undo a matrix product, you need an inverse or a solver."""
+    return (X.T @ y) / (X.T @ X)
+
+
+@closed_form.mistake()
 def one_feature_at_a_time(X: Tensor, y: Tensor) -> Tensor:
     """You fit each feature on its own, which uses only the diagonal of X^T X."""
     return X.T @ y / (X * X).sum(dim=0)[:, None]
@@ -149,7 +148,9 @@ def steadied(X: Tensor, y: Tensor, *, ridge: float) -> Tensor:
     return torch.linalg.solve(X.T @ X + ridge * torch.eye(X.shape[1]), X.T @ y)
 
 
-@closed_form.mistake(cut=[{"rtol": 1e-2}, {"rtol": 1e-1}, {"atol": 1e-6}, {"atol": 1e-4}])
+@closed_form.mistake(
+    cut=[*({"rtol": r} for r in (2e-3, 1e-2, 0.1)), {"atol": 1e-6}, {"atol": 1e-4}]
+)
 def truncated(X: Tensor, y: Tensor, *, cut: dict[str, float]) -> Tensor:
     """Your pseudo-inverse has so loose a cut-off that it throws real directions of X away."""
     return torch.linalg.pinv(X.T @ X, **cut) @ X.T @ y

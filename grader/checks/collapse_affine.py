@@ -32,13 +32,13 @@ def stack(depth: int, zeros: float = 0) -> Callable[[Draw], list[Layer]]:
     ]
 
 
-def expect_collapsed(student: Student, layers: list[Layer]) -> None:
+def expect_collapsed(student: Student, layers: list[Layer], wrong_bias: str | None = None) -> None:
     W, b = expect_tuple(student.collapse_affine(layers), "W, b")
     right_W, right_b = collapsed([(W.double(), b.double()) for W, b in layers])
     W_terms, b_terms = collapsed([(W.abs(), b.abs()) for W, b in layers])
     # W may be found as f(I) - f(0), and then has the rounding of b as well.
     expect_close(W, right_W, "W", scale=(W_terms + b_terms) / 10)
-    expect_close(b, right_b, "b", scale=b_terms / 10)
+    expect_close(b, right_b, "b", scale=b_terms / 10, mistake=wrong_bias)
 
 
 @collapse_affine.check("value", basic=True, layers=one_of(stack(2), stack(2), stack(3), stack(4)))
@@ -66,6 +66,14 @@ def extreme_values(student: Student, factor: float, layers: list[Layer]) -> None
     """It is right for very small and very large weights and biases, and for zeros."""
     (W, b), *rest = [(W, factor * b) for W, b in layers]
     expect_collapsed(student, [(factor * W, b), *rest])
+
+
+@collapse_affine.check("value", cases=4, replay=False, at=one_of(1, 0, 2, 1), layers=stack(3))
+def zero_bias(student: Student, at: int, layers: list[Layer]) -> None:
+    """It is right when one layer's bias is all zeros."""
+    layers = [(W, torch.zeros_like(b) if k == at else b) for k, (W, b) in enumerate(layers)]
+    mistake = "You treat a bias of zeros as a special case. That layer merges like any other."
+    expect_collapsed(student, layers, mistake)
 
 
 def merged(layers: list[Layer], bias: Callable[[Layer, Layer], Tensor]) -> Layer:

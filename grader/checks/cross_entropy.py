@@ -184,6 +184,13 @@ def no_log(y_hat: Tensor, y: Tensor, *, offset: int) -> Tensor:
     return offset - picked(y_hat, y)
 
 
+@cross_entropy.mistake(whole_row=[False, True])
+def entropy(y_hat: Tensor, y: Tensor, *, whole_row: bool) -> Tensor:
+    """You multiply log p by p, as entropy does. Here the factor is the one-hot truth, 1 or 0."""
+    terms = -y_hat * y_hat.log()
+    return terms.sum(dim=1) if whole_row else picked(terms, y)
+
+
 @cross_entropy.mistake()
 def whole_columns(y_hat: Tensor, y: Tensor) -> Tensor:
     """y_hat[:, y] takes n whole columns. You want one entry of each row, so index the rows too."""

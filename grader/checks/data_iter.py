@@ -95,7 +95,7 @@ def wrong_sizes(sizes: list[int], n: int, batch_size: int) -> str | None:
         return "You drop the short last batch, as n // batch_size batches do."
     if rest and sizes == [batch_size] * (full + 1):
         return "You fill up the last batch. It should be short."
-    if len(sizes) == 1 and sizes[0] == (rest or batch_size) == batch_size:
+    if sizes == [rest or batch_size]:
         return "You yield only one batch. Is the `yield` outside the loop?"
     if sum(sizes) == n and max(sizes) - min(sizes) <= 1 and max(sizes) <= batch_size:
         return "You cut the data into equal parts, as chunk does. Each should have batch_size."
@@ -108,7 +108,10 @@ def wrong_examples(got: list[Example], right: list[Example], batches: list[Any])
     if len(batches) > 2 and all(torch.equal(X, batches[0][0]) for X, _ in batches[:-1]):
         return "All your batches are the same. Do you reuse one buffer, or the same rows, for each?"
     if set(got) <= set(right):
-        return "Some examples come twice and others never, as when drawing with replacement."
+        return (
+            "Some examples come twice and others never, as when drawing with replacement or "
+            "shuffling anew for each batch."
+        )
     if all(
         sorted(one) == sorted(other)
         for one, other in zip(zip(*got, strict=True), zip(*right, strict=True), strict=True)
@@ -153,16 +156,20 @@ def shuffled(student: Student, batch_size: int) -> None:
     passes = expect_tensor(student.run(orders, 12, batch_size, 5), (5, 12))
     distinct = len(passes.unique(dim=0))
     groups = {frozenset(rows.tolist()) for order in passes for rows in order.split(batch_size)}
+    is_sorted = all((batch.diff() > 0).all() for batch in passes.split(batch_size, dim=1))
     if (passes == torch.arange(12)).all():
         mistake = "You do not shuffle, or you shuffle a list and then do not use it."
     elif distinct == 1:
         mistake = "Every call gives the same order. Do you set a seed, or keep the order?"
     elif len(groups) == 3:
         mistake = "The same examples stay together. Shuffle before you cut them into batches."
+    elif is_sorted:
+        mistake = "Within a batch, examples keep their stored order. Do you sort, or use a mask?"
     else:
         mistake = BIASED
-    message = f"With batch_size {batch_size}, passes repeat their order or their batches."
-    expect(distinct == 5 and len(groups) != 3, message, got=passes, mistake=mistake)
+    message = f"With batch_size {batch_size}, these five passes are not well shuffled."
+    is_mixed = distinct == 5 and len(groups) != 3 and not is_sorted
+    expect(is_mixed, message, got=passes, mistake=mistake)
 
 
 @data_iter.check("contract", replay=False, always=[numbered(2, 1)])
@@ -212,14 +219,11 @@ def uniform_order(student: Student) -> None:
     places = np.broadcast_to(np.arange(n), order.shape)
     fifths = np.bincount((5 * (5 * places // n) + 5 * order // n).ravel(), minlength=25)
     chi_squared = ((fifths - order.size / 25) ** 2).sum() / (order.size / 25)
-    expect(
-        chi_squared < 66, "Examples favour some parts of the pass.", mistake=BIASED
-    )  # 16 df: 5e-8
+    # False alarms: 5e-8 (16 degrees of freedom), 2e-8 (normal) and 1e-9 (Poisson with mean 10).
+    expect(chi_squared < 66, "Examples favour some parts of the pass.", mistake=BIASED)
     steps = np.diff(order)
     rises = ((steps > 0).sum() - steps.size / 2) / np.sqrt(passes * (n + 1) / 12)
-    expect(
-        abs(rises) < 5.6, "Examples tend to keep, or reverse, their order.", mistake=BIASED
-    )  # 2e-8
-    for distances in (steps, order - places):  # Poisson counts with mean 10: 1e-9
+    expect(abs(rises) < 5.6, "Examples tend to keep, or reverse, their order.", mistake=BIASED)
+    for distances in (steps, order - places):
         commonest = np.bincount((distances % n).ravel()).max()
         expect(commonest < 42, "Many examples move by the same distance.", mistake=BIASED)

@@ -70,7 +70,8 @@ def kink(student: Student) -> None:
         got=slope,
         mistake=mistake,
     )
-    expect_close(dW1, 2 * one * slope, "With the slope that db1 uses, dW1")
+    mistake = "dW1 and db1 use different slopes at 0. Make both from the same dZ."
+    expect_close(dW1, 2 * one * slope, "With the slope that db1 uses, dW1", mistake=mistake)
     expect_close(dW2, 0 * one, "dW2")
     expect_close(db2, one[0], "db2")
 

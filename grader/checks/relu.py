@@ -18,6 +18,8 @@ add_activation_checks(
     at_zero="At exactly 0, the slope is a number from 0 to 1.",
 )
 
+GUARDS = [10.0**-digits for digits in (15, *range(12, 2, -1))]
+
 
 @relu.mistake(cap=[1, 6, 10, 100, 255, 1000])
 def capped(X: Tensor, *, cap: float) -> Tensor:
@@ -43,16 +45,10 @@ def mask_only(X: Tensor) -> Tensor:
     return (X > 0).to(X.dtype)
 
 
-@relu.mistake()
-def along_a_dimension(X: Tensor) -> object:
+@relu.mistake(pair=[True, False])
+def along_a_dimension(X: Tensor, *, pair: bool) -> object:
     """In torch.max(X, 0), the 0 is a dimension to search along, not a number to compare with."""
-    return torch.max(X, 0)
-
-
-@relu.mistake()
-def largest_of_each_column(X: Tensor) -> Tensor:
-    """In torch.max(X, 0), the 0 is a dimension to search along, not a number to compare with."""
-    return torch.max(X, 0).values
+    return torch.max(X, 0) if pair else torch.max(X, 0).values
 
 
 @relu.mistake(slope=[0.01, 0.1])
@@ -61,13 +57,13 @@ def leaky(X: Tensor, *, slope: float) -> Tensor:
     return torch.where(X > 0, X, slope * X)
 
 
-@relu.mistake(least=[1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3])
+@relu.mistake(least=GUARDS)
 def raised_floor(X: Tensor, *, least: float) -> Tensor:
     """You clamp at a small positive number. The floor is exactly 0."""
     return X.clamp(min=least)
 
 
-@relu.mistake(least=[1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1])
+@relu.mistake(least=[*GUARDS, 1])
 def raised_threshold(X: Tensor, *, least: float) -> Tensor:
     """You set small positive entries to 0 as well. The threshold is exactly 0."""
     return X * (least < X)

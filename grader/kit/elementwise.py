@@ -14,7 +14,8 @@ from grader.kit.student import Function, Student
 ABSOLUTE = 1e-5  # the error allowed in a slope, and in a bounded value, at the extremes
 GUARD = 1e-8  # a tiny term in a denominator is needless, but harmless
 # exp(x) overflows from 89 and exp(2x) from 45. In float64 they do from 710 and 355.
-SIZES = [(45,), (89,), (1e4,), (355, 710), (1e-10, 1e-4, 0.01), (4, 6, 8, 12), (16, 25, 60, 150)]
+OVERFLOWING = [(45,), (89,), (1e4,), (355, 710)]
+SIZES = [*OVERFLOWING, (1e-18, 1e-10, 1e-4, 0.01), (4, 6, 8, 12), (16, 25, 60, 150)]
 
 DIVIDES_BY_ZERO = "At 0 you divide by 0, or take the root of 0."
 OVERFLOW = (
