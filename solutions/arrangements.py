@@ -17,8 +17,9 @@ Cases that cannot happen together are added. That is the addition principle.
 "At least 2" is "exactly 2" or "exactly 3" or ..., so count each, and add.
 
 Every function here returns an exact int, which may have hundreds of digits.
-So divide with //, never with /. No argument is negative or above 200. You may
-use the math module, but work each formula out first.
+So divide with //, never with /. Counting one by one, with itertools or a plain
+recursion, is far too slow. No argument is negative or above 200. You may use
+the math module, but work each formula out first.
 """
 
 import math

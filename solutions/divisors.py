@@ -52,7 +52,8 @@ def prime_factors(n: int) -> dict[int, int]:
 def count_divisors(n: int) -> int:
     """Return, as an int, how many positive integers divide n, 1 and n included.
 
-    n is as for prime_factors, so there may be far too many to list.
+    n is as for prime_factors. Trying or listing the divisors is far too slow,
+    even if you stop at the square root.
 
     Not allowed: sympy, networkx.
 

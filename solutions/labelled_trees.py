@@ -14,7 +14,8 @@ left.
 
 A vertex is written once for each of its edges but one. So the leaves are the
 vertices that are missing from the code, and the smallest of them was joined to
-the code's first entry. Cross both off and go on: the whole tree comes back.
+the code's first entry. Cross off that leaf and that entry, and go on with the
+rest. The two vertices that are left at the end make the last edge.
 
 That works for any list of n - 2 vertices, and such lists are easy to count.
 The result is Cayley's formula: there are n^(n-2) trees.
@@ -69,7 +70,8 @@ def prufer_tree(code: list[int]) -> list[tuple[int, int]]:
 def count_trees(n: int) -> int:
     """Return the exact number of trees on n labelled vertices, as an int.
 
-    n is from 1 to 100. A single vertex is one tree.
+    n is from 1 to 100, so listing the trees or their codes is far too slow.
+    A single vertex is one tree.
 
     Not allowed: sympy, networkx.
 

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from math import comb, factorial, perm, prod
 from typing import Any
 
-from grader.kit import Draw, Part, Student, expect_equal, naming
+from grader.kit import Draw, Part, Student, expect_equal, if_too_slow, naming
 
 HINTS = [
     "Count the rows first. Then ask how many of those rows stand for one and the same thing.",
@@ -20,6 +20,14 @@ count_solutions = Part("count_solutions", BANNED)
 committees = Part("committees", BANNED)
 
 NEGATIVE = "A negative number gets into a factorial. Do you take more things than there are?"
+
+
+def expect_large(count: Callable[..., Any], *args: Any, right: int) -> None:
+    with if_too_slow(
+        "You are right for small inputs, but here there are too many to count one by one, in a "
+        "list, a loop or a plain recursion. Find a formula: count rows, and divide."
+    ):
+        expect_equal(count(*args), right)
 
 
 def cases(names: str, *rows: tuple[Any, ...]) -> list[dict[str, Any]]:
@@ -50,7 +58,7 @@ def none_all_or_too_many(student: Student, n: int, k: int) -> None:
 @choose.check("value", cases=3, n=between(90, 200), k=between(30, 60), always=pairs((200, 100)))
 def pascal(student: Student, n: int, k: int) -> None:
     """A large count is exact: the choices with the last thing, plus those without it."""
-    expect_equal(student.choose(n, k), comb(n - 1, k - 1) + comb(n - 1, k))
+    expect_large(student.choose, n, k, right=comb(n - 1, k - 1) + comb(n - 1, k))
 
 
 @circular_permutations.check(
@@ -74,7 +82,7 @@ def odd_tables(student: Student, n: int, k: int) -> None:
 )
 def large_tables(student: Student, n: int, k: int) -> None:
     """A large count is exact: choose the people, seat one, and order the rest."""
-    expect_equal(student.circular_permutations(n, k), comb(n, k) * factorial(k - 1))
+    expect_large(student.circular_permutations, n, k, right=comb(n, k) * factorial(k - 1))
 
 
 def of_counts(*rows: list[int]) -> list[dict[str, Any]]:
@@ -106,7 +114,7 @@ def many_letters(draw: Draw) -> list[int]:
 def long_words(student: Student, counts: list[int]) -> None:
     """A large count is exact: choose the places of one letter after another."""
     right = prod(map(comb, itertools.accumulate(counts), counts))
-    expect_equal(student.multiset_permutations(counts), right)
+    expect_large(student.multiset_permutations, counts, right=right)
 
 
 @count_solutions.check(
@@ -133,7 +141,7 @@ def one_solution(student: Student, k: int, r: int) -> None:
 )
 def long_sums(student: Student, k: int, r: int) -> None:
     """A large count is exact: the solutions with xk = 0, plus the others."""
-    expect_equal(student.count_solutions(k, r), comb(r + k - 2, r) + comb(r + k - 2, r - 1))
+    expect_large(student.count_solutions, k, r, right=comb(r + k - 2, r) + comb(r + k - 2, r - 1))
 
 
 def groups(*rows: tuple[int, int, int, int]) -> list[dict[str, Any]]:
@@ -174,7 +182,7 @@ MANY, SOME = between(80, 120), between(10, 20)
 def assembly(student: Student, teachers: int, students: int, size: int, at_least: int) -> None:
     """A large count is exact: all the committees, less those with too few teachers."""
     right = comb(teachers + students, size) - with_teachers(teachers, students, size, 0, at_least)
-    expect_equal(student.committees(teachers, students, size, at_least), right)
+    expect_large(student.committees, teachers, students, size, at_least, right=right)
 
 
 def with_teachers(teachers: int, students: int, size: int, start: int, stop: int) -> int:

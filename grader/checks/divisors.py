@@ -2,7 +2,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from grader.kit import Draw, Part, Student, expect, expect_equal
+from grader.kit import Draw, Part, Student, expect, expect_equal, if_too_slow
 from grader.kit.expect import THROUGH_FLOAT, is_rounded
 
 HINTS = [
@@ -88,7 +88,11 @@ def no_primes_in_one(student: Student, n: int) -> None:
 @prime_factors.check("value", cases=3, factors=smooth, always=LARGE)
 def large_numbers(student: Student, factors: Factors) -> None:
     """It takes apart large primes and long products of small ones."""
-    expect_factors(student, product(factors), factors)
+    with if_too_slow(
+        "You are right for small n, but try too many numbers for this one. Stop once p * p is "
+        "larger than what is left of n, and keep that an int with //."
+    ):
+        expect_factors(student, product(factors), factors)
 
 
 @count_divisors.check("value", basic=True, cases=6, n=small, always=SMALL)
@@ -107,7 +111,11 @@ def one_divides_one(student: Student, n: int) -> None:
 def too_many_to_list(student: Student, factors: Factors) -> None:
     """It is right for large primes and long products of small ones."""
     right = math.prod(exponent + 1 for exponent in factors.values())
-    expect_equal(student.count_divisors(product(factors)), right)
+    with if_too_slow(
+        "You are right for small n, but this one is too large to try or list its divisors. "
+        "Their number follows from the exponents that prime_factors finds."
+    ):
+        expect_equal(student.count_divisors(product(factors)), right)
 
 
 @prime_factors.mistake(is_fixed=[False, True])

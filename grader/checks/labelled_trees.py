@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from grader.kit import Draw, Part, Student, expect, expect_equal
+from grader.kit import Draw, Part, Student, expect, expect_equal, if_too_slow
 from grader.kit.show import kind_of
 
 HINTS = [
@@ -70,10 +70,6 @@ def code_of(edges: Edges, pick: Pick = min, keep: int = 1) -> list[int]:
     return [neighbour for _, neighbour in peel(edges, pick, keep)]
 
 
-def tidy(edges: Any) -> Edges:
-    return sorted((min(edge), max(edge)) for edge in edges)
-
-
 SMALLEST = [{"edges": edges} for n in (3, 4) for edges in all_trees(n)]
 TWO_VERTICES = [{"edges": [(0, 1)]}, {"edges": [(1, 0)]}]
 
@@ -94,22 +90,22 @@ def is_edge(edge: Any) -> bool:
     return isinstance(edge, tuple | list) and [type(end) for end in edge] == [int, int]
 
 
+@prufer_tree.check("contract", basic=True, always=[{"code": [0]}, {"code": [3, 0, 3]}])
+def gives_edges(student: Student, code: list[int]) -> None:
+    """It returns a list of pairs of ints."""
+    got = student.prufer_tree(code)
+    expect(isinstance(got, list), f"The result is {kind_of(got)}, not a list.", got=got)
+    expect(all(map(is_edge, got)), "Not every edge is a pair of ints.", got=got)
+
+
+def sorted_edges(prufer_tree: Any, code: list[int]) -> Any:
+    return sorted(sorted(edge) for edge in prufer_tree(code))
+
+
 @prufer_tree.check("value", basic=True, cases=8, edges=small_tree, always=SMALLEST)
 def decodes(student: Student, edges: Edges) -> None:
     """It gives back each tree on 3 or 4 vertices, and some larger ones, from its code."""
-    got, right = student.prufer_tree(code_of(edges)), tidy(edges)
-    expect(isinstance(got, list), f"The result is {kind_of(got)}, not a list.", got=got)
-    expect(all(map(is_edge, got)), "Not every edge is a pair of ints.", got=got, expected=right)
-    is_short = tidy(got) == tidy(peel(edges))
-    expect(
-        tidy(got) == right,
-        "These are not the tree's edges, in any order.",
-        got=got,
-        expected=right,
-        mistake="The last edge is missing. It joins the two vertices left over."
-        if is_short
-        else None,
-    )
+    expect_equal(student.run(sorted_edges, code_of(edges)), sorted(map(sorted, edges)), "The tree")
 
 
 @prufer_tree.check("value", cases=2, edges=large_tree, always=TWO_VERTICES[:1])
@@ -140,7 +136,11 @@ def single_vertex(student: Student, n: int) -> None:
 @count_trees.check("value", always=[{"n": n} for n in (6, 11, 23, 57, 100)])
 def too_many_to_list(student: Student, n: int) -> None:
     """A large count is exact."""
-    expect_equal(student.count_trees(n), by_cutting(n))
+    with if_too_slow(
+        "You are right for small n, but here there are too many trees to count one by one. "
+        "How many entries does a code have, and how many choices does each have?"
+    ):
+        expect_equal(student.count_trees(n), by_cutting(n))
 
 
 @prufer_code.mistake()
@@ -149,24 +149,28 @@ def largest_leaf(edges: Edges) -> list[int]:
     return code_of(edges, max)
 
 
-@prufer_code.mistake()
-def first_leaf_met(edges: Edges) -> list[int]:
+@prufer_code.mistake(looks_afresh=[False, True])
+def first_leaf_met(edges: Edges, *, looks_afresh: bool) -> list[int]:
     """You remove the first leaf that you meet in the edges, which need not be the smallest."""
     met = [*itertools.chain(*edges)]
-    return code_of(edges, lambda leaves: min(leaves, key=met.index))
+    return code_of(edges, lambda leaves: leaves[0] if looks_afresh else min(leaves, key=met.index))
 
 
-@prufer_code.mistake()
-def new_leaves_wait(edges: Edges) -> list[int]:
-    """A vertex that has just become a leaf waits behind the older leaves. If it is the smallest,
-    it goes next."""
+def oldest_first() -> Pick:
     queue: list[int] = []
 
     def oldest(leaves: list[int]) -> int:
         queue.extend(sorted(set(leaves) - set(queue)))
         return min(leaves, key=queue.index)
 
-    return code_of(edges, oldest)
+    return oldest
+
+
+@prufer_code.mistake()
+def new_leaves_wait(edges: Edges) -> list[int]:
+    """A vertex that has just become a leaf waits behind the older leaves. If it is the smallest,
+    it goes next."""
+    return code_of(edges, oldest_first())
 
 
 @prufer_code.mistake()
@@ -188,6 +192,19 @@ def rebuilt(code: list[int], pick: Pick = min, ahead: int = 0, first: int = 0) -
         edges.append((pick(list(unused - set(code[place + ahead :]))), neighbour))
         unused.remove(edges[-1][0])
     return [*edges, (min(unused), max(unused))]
+
+
+@prufer_tree.mistake()
+def last_edge_lost(code: list[int]) -> Edges:
+    """The last edge is missing. It joins the two vertices left over."""
+    return rebuilt(code)[:-1]
+
+
+@prufer_tree.mistake()
+def joins_oldest_leaf(code: list[int]) -> Edges:
+    """A vertex that has just left the code waits behind the older leaves. If it is the smallest,
+    it goes next."""
+    return rebuilt(code, oldest_first())
 
 
 @prufer_tree.mistake()

@@ -7,6 +7,7 @@ from grader.kit.expect import (
     expect_gradient,
     expect_tensor,
     expect_tuple,
+    if_too_slow,
     naming,
 )
 from grader.kit.inputs import Draw, labels, one_of, size, tensor
@@ -25,6 +26,7 @@ __all__ = [
     "expect_gradient",
     "expect_tensor",
     "expect_tuple",
+    "if_too_slow",
     "labels",
     "naming",
     "one_of",

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from grader.kit.show import kind_of
-from grader.kit.student import NOTHING, Failure, Function, said
+from grader.kit.student import NOTHING, Failure, Function, OverLimit, said
 
 # Room for honest rounding, and far below the 0.1% by which a wrong formula may be off.
 RELATIVE = {torch.float32: 2e-5, torch.float64: 2e-9}
@@ -44,6 +44,16 @@ def naming(error: str, mistake: str) -> Iterator[None]:
     except Failure as failure:
         if failure.message.startswith(said(error)):
             failure.mistake = mistake
+        raise
+
+
+@contextmanager
+def if_too_slow(mistake: str) -> Iterator[None]:
+    """Names the mistake if the student's code runs out of time or memory inside the block."""
+    try:
+        yield
+    except OverLimit as failure:
+        failure.mistake = mistake
         raise
 
 

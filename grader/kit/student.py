@@ -37,6 +37,10 @@ class Stopped(Failure):
     """The worker hung, crashed or ran out of memory, which ends the exercise."""
 
 
+class OverLimit(Stopped):
+    """The student's code used up its CPU time or its memory."""
+
+
 @dataclass
 class Exchange:
     body: str
