@@ -6,8 +6,9 @@ and a column for each input:
 
     J[i, j] = d y[i] / d x[j]
 
-This is the numerator layout: the sizes of y come first. Some books use the
-transposed one, so always check. The shape of dy/dx in numerator layout is:
+This is the numerator layout: the sizes of y come first, and then those of x in
+reverse. Some books use the transposed one, so always check. This file needs
+only vector by vector, the middle of this table of the shapes of dy/dx:
 
                       x scalar    x vector (n,)    x matrix (n, k)
     y scalar          ()          (1, n)           (k, n)

@@ -14,6 +14,9 @@ step to one side only shrinks like h. But h must not be too small either:
 float32 keeps about 7 digits, and subtracting two nearly equal numbers throws
 most of them away.
 
+To reach entry i of any shape, make e flat, with x.numel() entries, and then
+reshape it to x.shape.
+
 Two calls of f for each entry are far too slow for training. They are the best
 way to test a gradient that you have worked out by hand, though.
 """

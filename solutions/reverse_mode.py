@@ -14,6 +14,9 @@ anything on. So the order matters: a node's turn comes once, after the turns
 of all the nodes that use it. That is called a topological order. Following
 every path instead can take very long: 50 steps of x = x + x make 2^50 paths.
 
+One way to find that order is to count first how often each node is used. Its
+turn comes when that many shares have arrived.
+
 One sweep gives the slope along every input, where forward mode needs a pass
 for each. The price is memory: the whole graph is kept until the sweep is done.
 """

@@ -174,7 +174,9 @@ def doubles(student: Student, x: Tensor) -> None:
 @grow.check("gradient", basic=True, cases=2, x=clear_cut, always=BOTH_BRANCHES[:2])
 def through_the_loop(student: Student, x: Tensor) -> None:
     """Autograd gives the gradient of the path that x took."""
-    expect_gradient(student.grow, grown, x)
+    mistake = "You change the caller's x in place, as `*=` does. Compute a new tensor instead."
+    with naming("RuntimeError: a leaf Variable that requires grad", mistake):
+        expect_gradient(student.grow, grown, x)
 
 
 @grow.check(

@@ -141,6 +141,12 @@ def constant_forgotten(x: Tensor, n: float) -> Tensor:
 
 
 @d_power.mistake()
+def flat_at_zero(x: Tensor, n: float) -> Tensor:
+    """You give 0 at x = 0 for every n. x^1 is a straight line: what is its slope?"""
+    return torch.where(x == 0, 0, n * x ** (n - 1))
+
+
+@d_power.mistake()
 def through_log(x: Tensor, n: float) -> Tensor:
     """You go through log(x), which does not exist for negative x. ** needs no log."""
     return n * ((n - 1) * x.log()).exp()
@@ -210,6 +216,13 @@ def outermost_missing(x: Tensor) -> Tensor:
 def wrong_place(x: Tensor) -> Tensor:
     """You take the slope of sin at x, but sin receives x^2."""
     return 2 * x * x.cos() / (2 + (x**2).sin())
+
+
+@d_chain.mistake(inner_first=[False, True])
+def divisor_unbracketed(x: Tensor, *, inner_first: bool) -> Tensor:
+    """You divide by 2 alone, and then add the sine. A divisor that is a sum needs brackets."""
+    inner = 2 * x * (x**2).cos()
+    return inner / 2 + (x**2).sin() if inner_first else 1 / 2 + (x**2).sin() * inner
 
 
 @d_abs.mistake()

@@ -206,11 +206,15 @@ def slip(name: str, message: str, *wrong: Rule) -> None:
         dual.mistakes.append(Mistake(message, functools.partial(Model, rules=RULES | {name: rule})))
 
 
+DROPS_OTHER = "You drop the derivative of other, as if it were always a constant."
 NO_INNER = "The chain rule is missing: the slope of {} must be multiplied by self.derivative."
 
 for name in RULES:
     slip(name, "This operation returns nothing. Does it end in `return`?", lambda *_: None)
-slip("add", "You drop the derivative of other.", lambda u, du, v, dv: (u + v, du))
+slip("add", DROPS_OTHER, lambda u, du, v, dv: (u + v, du))
+slip("sub", DROPS_OTHER, lambda u, du, v, dv: (u - v, du))
+slip("mul", DROPS_OTHER, lambda u, du, v, dv: (u * v, du * v))
+slip("truediv", DROPS_OTHER, lambda u, du, v, dv: (u / v, du / v))
 slip(
     "mul",
     "You multiply the two derivatives. The product rule has two terms, with one in each.",

@@ -109,7 +109,13 @@ def exact(student: Student, W: Tensor, x: Tensor) -> None:
 jacobian.mistake(ahead=[0, 1])(scalar.one_sided)
 jacobian.mistake(ahead=[0, 1])(scalar.stepped_back_to_x)
 jacobian.mistake(fixed=[1e-2, 1e-3, 1e-4, 1e-5], is_double=[False, True])(scalar.ignores_h)
-for slip in (scalar.half_the_run, scalar.no_brackets, scalar.half_steps, scalar.never_restored):
+for slip in (
+    scalar.half_the_run,
+    scalar.no_brackets,
+    scalar.half_steps,
+    scalar.never_restored,
+    scalar.steps_pile_up,
+):
     jacobian.mistake()(slip)
 
 
@@ -154,10 +160,18 @@ def chain_transposed(jacobians: list[Tensor]) -> Tensor:
     return product(jacobians[::-1]).T
 
 
-@chain_rule.mistake(ends=[(1, 0), (-1, 0), (-1, -2)])
-def only_two(jacobians: list[Tensor], *, ends: tuple[int, int]) -> Tensor:
-    """You always multiply two Jacobians, but a chain may have one link, or many."""
+@chain_rule.mistake(ends=[(1, 0), (-1, 0), (-1, -2)], allows_one=[False, True])
+def only_two(jacobians: list[Tensor], *, ends: tuple[int, int], allows_one: bool) -> Tensor:
+    """You multiply just two Jacobians, but a chain may have one link, or many."""
+    if allows_one and len(jacobians) == 1:
+        return jacobians[0]
     return product([jacobians[k] for k in ends])
+
+
+@chain_rule.mistake()
+def first_twice(jacobians: list[Tensor]) -> Tensor:
+    """You start from the first Jacobian, and then your loop multiplies by it again."""
+    return functools.reduce(lambda J, later: later @ J, jacobians, jacobians[0])
 
 
 @layer_jacobian.mistake()

@@ -18,6 +18,10 @@ Function = Callable[[Tensor], Tensor]
 CUBES = Code("lambda x: (x**3).sum()")
 WAVES = Code("lambda x: x.cumsum(-1).sin().sum()")  # depends on the shape, and couples the entries
 COUPLED = Code("lambda x: x.sum() * x.cos().mean()")
+ROUGH = (
+    "x is float64, but your result goes through float32, as with .float() or a new tensor without "
+    "dtype=. Take the dtype from x."
+)
 
 
 def point(draw: Draw) -> Tensor:
@@ -39,10 +43,15 @@ def differences(f: Function, x: Tensor, h: float, ahead: float = 1, behind: floa
     return by_entry(rises, x) / ((ahead + behind) * h)
 
 
+def fits_float32(got: object) -> bool:
+    return isinstance(got, Tensor) and bool(got.any() and (got == got.float()).all())
+
+
 def expect_differences(got: Tensor, f: Function, x: Tensor, h: float) -> None:
     # f adds up terms of at most 8 an entry, and dividing by h magnifies their rounding.
     rounding = 16 * torch.finfo(x.dtype).eps * x.numel() / h
-    expect_close(got, differences(f, x.double(), h), slack=rounding)
+    mistake = ROUGH if x.dtype == torch.float64 and fits_float32(got) else None
+    expect_close(got, differences(f, x.double(), h), slack=rounding, mistake=mistake)
 
 
 @numerical_gradient.check(
@@ -141,6 +150,24 @@ def never_restored(f: Function, x: Tensor, h: float) -> Tensor:
     steps = h * units(x)
     points = zip(x - steps.cumsum(0), steps, strict=True)
     return by_entry([f(behind + 2 * step) - f(behind) for behind, step in points], x) / (2 * h)
+
+
+@numerical_gradient.mistake()
+def steps_pile_up(f: Function, x: Tensor, h: float) -> Tensor:
+    """The earlier entries move too. Does e go back to all zeros before each turn?"""
+    return by_entry([f(x + step) - f(x - step) for step in h * units(x).cumsum(0)], x) / (2 * h)
+
+
+@numerical_gradient.mistake()
+def whole_rows(f: Function, x: Tensor, h: float) -> Tensor:
+    """You loop over len(x), which suits only a vector. x may have any shape, and each of its
+    x.numel() entries needs a turn."""
+    result = torch.zeros_like(x)
+    for i in range(len(x)):
+        step = torch.zeros_like(x)
+        step[i] = h
+        result[i] = (f(x + step) - f(x - step)) / (2 * h)
+    return result
 
 
 @numerical_gradient.mistake()

@@ -17,6 +17,7 @@ node = Part("Node", banned=["autograd"])
 
 Body = Callable[..., None]
 
+BY_DIVISION = "You find a slope by dividing by a value, which may be 0."
 OUT_OF_TURN = (
     "Your sweep is right until a node is used twice. Such a node needs the shares of all its uses "
     "before it hands anything on, and then hands on just once."
@@ -133,8 +134,18 @@ def plain_numbers(student: Student, f: Code, a: float, b: float) -> None:
 @formulas("x * y", "y * x.sin()", "x.sin() + (x * y).sin()", "x", basic=False, at=(0.0, 3.0))
 def zeros(student: Student, f: Code, a: float, b: float) -> None:
     """It is right where values are 0, and for an output that is an input itself."""
-    with naming("ZeroDivisionError", "You find a slope by dividing by a value, which may be 0."):
+    with naming("ZeroDivisionError", BY_DIVISION):
         expect_as_model(student, sweep, f, a, b)
+
+
+@formulas(
+    "(h := y.sin()) + x * h.sin()", "x * (h := y.sin()).sin() + h", basic=False, at=(0.0, 3.0)
+)
+def zero_shares(student: Student, f: Code, a: float, b: float) -> None:
+    """It is right where one of a node's shares is 0."""
+    mistake = "A share of 0 still counts. If you skip it, the parent never gets its turn."
+    with naming("ZeroDivisionError", BY_DIVISION):
+        expect_as_model(student, sweep, f, a, b, mistake=mistake if a == 0 else None)
 
 
 @formulas("x * y", "x.sin() * y.sin()", "x.sin() + y.sin()", basic=False, at=(2.0, 2.0))
@@ -159,28 +170,33 @@ def backward_again(student: Student, again: Code) -> None:
     expect_as_model(student, two_sweeps, again)
 
 
-def calls_in_sweep(Node: Any, doublings: int) -> Any:
+def lines_run(Node: Any, doublings: int) -> Any:
     import sys
 
     x = Node(1.0)
     for _ in range(doublings):
         x = x + x
-    calls, before = [], sys.getprofile()
-    sys.setprofile(lambda *_: calls.append(1))
+    lines, before = [], sys.gettrace()
+
+    def count(*_: object) -> "Any":
+        lines.append(1)
+        return count
+
+    sys.settrace(count)
     try:
         x.backward()
     finally:
-        sys.setprofile(before)
-    return len(calls)
+        sys.settrace(before)
+    return len(lines)
 
 
 @node.check("contract")
 def one_turn_each(student: Student) -> None:
     """The work grows with the number of nodes, not with the number of paths."""
     # With twice the nodes, a search among them for each takes 4 times the work, and all paths 64.
-    few, many = (student.run(calls_in_sweep, doublings) for doublings in (6, 12))
+    few, many = (student.run(lines_run, doublings) for doublings in (6, 12))
     mistake = "You follow every path, so a shared node has many turns. Give each node just one."
-    expect(many <= 16 * few, "Twice the nodes take over 16 times the calls.", mistake=mistake)
+    expect(many <= 16 * few, "Twice the nodes take over 16 times the steps.", mistake=mistake)
 
 
 def long_chain(Node: Any, a: float) -> Any:
@@ -239,6 +255,26 @@ class ForwardOrder(Model):
 
     def order(self) -> list[Self]:
         return super().order()[::-1]
+
+
+@node.mistake()
+class OnlyInputsCleared(Model):
+    """You clear the inputs, but the nodes in between keep the grads of the earlier backward."""
+
+    def clear(self) -> None:
+        for each in self.order():
+            each.grad = each.grad if each.parents else 0.0
+        self.grad = 1.0
+
+
+@node.mistake()
+class InputsNotCleared(Model):
+    """The inputs add to the grads of the earlier backward, as in torch. Here those are replaced."""
+
+    def clear(self) -> None:
+        for each in self.order():
+            each.grad = 0.0 if each.parents else each.grad
+        self.grad = 1.0
 
 
 @node.mistake()
