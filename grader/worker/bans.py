@@ -82,7 +82,8 @@ class Guard(TorchFunctionMode):
             with self if self.built_ins else contextlib.nullcontext():
                 yield
         finally:
-            sys.setprofile(profiler)
+            if self.packages:
+                sys.setprofile(profiler)
             self.built_ins = {}
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:

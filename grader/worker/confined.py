@@ -30,6 +30,7 @@ NEW_MOUNTS, NEW_IPC, NEW_USERS = 0x20000, 0x8000000, 0x10000000
 NEW_PIDS, NEW_NETWORK = 0x20000000, 0x40000000
 NO_SUID_OR_DEVICES, BIND_WHOLE_TREE, REMOUNT_READ_ONLY = 0x6, 0x5000, 0x1021
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS, CAPABILITY_VERSION = 36, 38, 0x20080522
+MADV_COLLAPSE = 25
 KEYCTL, JOIN_SESSION_KEYRING = {"x86_64": 250, "aarch64": 219}.get(os.uname().machine), 1
 
 
@@ -141,11 +142,21 @@ def rehearse(*, as_root: bool) -> NoReturn:
     os._exit(abs(end()))
 
 
+def use_huge_pages() -> None:
+    """Forking and ending a worker then takes a third of the time. An older kernel declines."""
+    for line in Path("/proc/self/maps").read_bytes().splitlines():
+        addresses, access, _, _, inode, *_ = line.split()
+        start, end = (int(address, 16) for address in addresses.split(b"-"))
+        if (access, inode) == (b"rw-p", b"0"):
+            LIBC.madvise(ctypes.c_size_t(start), ctypes.c_size_t(end - start), MADV_COLLAPSE)
+
+
 def receive_judges(lobby: socket.socket, *, as_root: bool) -> NoReturn:
     """Forks a template for each socket that arrives, so that torch is imported once for all."""
     from grader.worker.template import supervise
 
     gc.freeze()
+    use_huge_pages()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # no one waits for a template
     while arrived := socket.recv_fds(lobby, 1, 1)[1]:
         with socket.socket(fileno=arrived[0]) as control:

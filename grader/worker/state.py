@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
+import numpy.random  # by name, or NumPy would load it anew in each worker
 import torch
 
 SETTINGS: dict[str, tuple[Callable[[], Any], Callable[[Any], Any]]] = {
@@ -40,7 +40,7 @@ def restore(saved: dict[str, Any]) -> list[str]:
 
 def seed_generators(seed: int, device: str = "cpu") -> None:
     random.seed(seed)
-    np.random.seed(seed % 2**32)
+    numpy.random.seed(seed % 2**32)
     torch.default_generator.manual_seed(seed)  # torch.manual_seed takes ten times as long
     if device in ("cuda", "mps"):
         getattr(torch, device).manual_seed(seed)
@@ -49,7 +49,7 @@ def seed_generators(seed: int, device: str = "cpu") -> None:
 @contextlib.contextmanager
 def borrowed(device: str) -> Iterator[None]:
     """torch's usual settings for now, and afterwards the caller's own settings and generators."""
-    saved, python, numpy = settings(), random.getstate(), np.random.get_state()
+    saved, pythons, numpys = settings(), random.getstate(), numpy.random.get_state()
     usual: dict[str, Any] = {"default dtype": torch.float32, "default device": torch.device("cpu")}
     usual |= {"grad mode": True, "anomaly detection": False, "matmul precision": "highest"}
     gpus: Any = {"devices": []} if device == "cpu" else {"devices": [0], "device_type": device}
@@ -59,8 +59,8 @@ def borrowed(device: str) -> Iterator[None]:
             yield
     finally:
         restore(saved)
-        random.setstate(python)
-        np.random.set_state(numpy)
+        random.setstate(pythons)
+        numpy.random.set_state(numpys)
 
 
 class Printed(io.RawIOBase):
