@@ -81,6 +81,8 @@ class Watch:
         return sorted(importers, key=lambda name: name not in saved)
 
     def run(self, names: list[str], *, remember: bool = True) -> None:
+        if not self.as_json:  # what is on the screen is out of date, and a run may hang
+            terminal.say("Grading ...")
         for name in names:
             self.results.pop(name, None)
         for name in names:
