@@ -38,7 +38,6 @@ def gradient(f: Function, x: Tensor) -> Tensor:
     """
     leaf = x.detach().requires_grad_()
     f(leaf).backward()
-    assert leaf.grad is not None
     return leaf.grad
 
 
@@ -71,7 +70,6 @@ def weighted_gradient(f: Function, x: Tensor, v: Tensor) -> Tensor:
     """
     leaf = x.detach().requires_grad_()
     f(leaf).backward(v)
-    assert leaf.grad is not None
     return leaf.grad
 
 

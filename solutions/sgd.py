@@ -42,6 +42,5 @@ def sgd(params: list[Tensor], lr: float, batch_size: int) -> None:
     """
     with torch.no_grad():
         for p in params:
-            assert p.grad is not None
             p -= lr * p.grad / batch_size
             p.grad.zero_()

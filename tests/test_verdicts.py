@@ -85,6 +85,13 @@ def test_an_earlier_exercise_can_be_used(verdict, module):
     assert "relu.py, which is not beside it" in said(verdict("mlp_forward", code))
 
 
+def test_a_rare_fault_is_blamed_when_nothing_else_explains_the_failure(verdict):
+    [momentum] = [answer.code for answer in bank.answers("sgd") if answer.id == "momentum"]
+    others = {name: solution(name) for name in ("data_iter", "linreg", "squared_loss")}
+    result = verdict("train_linreg", solution("train_linreg"), sgd=momentum, **others)
+    assert "Fix sgd first" in said(result)
+
+
 def test_an_earlier_exercise_is_not_blamed_for_this_ones_fault(verdict):
     fails_only_its_ban = relu("return torch.relu(X)")
     result = verdict("mlp_forward", MLP_ON_RELU.replace(" + b2", ""), relu=fails_only_its_ban)

@@ -113,7 +113,10 @@ def functions_involved(name: str, failure: CheckResult, used: list[str]) -> set[
 
 
 def is_cause(earlier: ExerciseResult, failure: CheckResult, functions: set[str]) -> bool:
-    """It is if it raised, is wrong on ordinary values, or breaks the very same rule."""
+    """It is if it raised, is wrong on ordinary values, or breaks the very same rule.
+
+    Its rarer faults count when nothing else explains the failure.
+    """
     from grader.kit.part import parts_of
 
     if earlier.status == "todo" or earlier.failures and FILE_RUNS in functions:
@@ -124,6 +127,7 @@ def is_cause(earlier: ExerciseResult, failure: CheckResult, functions: set[str])
         [part] = [part for part in parts if part.name == function] or parts[:1]
         is_basic = any(declared.basic for declared in part.checks if declared.name == check)
         is_same = check == failure.name.rpartition(".")[2] or own.kind == failure.kind == "gradient"
-        if part.name in functions and (is_basic or is_same):
+        is_rare = own.kind != "contract" and not failure.mistake
+        if part.name in functions and (is_basic or is_same or is_rare):
             return True
     return False
