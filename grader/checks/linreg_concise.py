@@ -16,7 +16,7 @@ from grader.kit import (
     size,
     tensor,
 )
-from grader.kit.chance import has_spread, is_bell_shaped
+from grader.kit.chance import expect_normal, has_spread
 
 HINTS = [
     "DataLoader takes a dataset, batch_size and shuffle. TensorDataset makes the dataset.",
@@ -173,15 +173,14 @@ def starts(make_net: Any, d: int) -> Any:
 @make_net.check("probability", basic=True, always=[{"d": 20_000}])
 def initialised(student: Student, d: int) -> None:
     """The weights are normal with standard deviation 0.01, new on each call, and the bias is 0."""
-    # 27 comparisons of grader.kit.chance: a right answer fails once in 400 million runs.
+    # 28 comparisons of grader.kit.chance: a right answer fails once in 400 million runs.
     first, second = (expect_tuple(each, "weight, bias") for each in student.run(starts, d))
     weight, mistake = expect_tensor(first[0], (1, d), "The weight").double(), None
     if has_spread(weight, (3 * d) ** -0.5):
         mistake = "The weights are still those that nn.Linear chose. Fill them in place."
     elif has_spread(weight):
         mistake = "normal_ takes the mean first, and its std is 1 unless you name another."
-    message = f"The weights have mean {weight.mean():.2g} and spread {weight.std():.2g}."
-    expect(has_spread(weight, 0.01) and is_bell_shaped(weight, 0.01), message, mistake=mistake)
+    expect_normal(weight, 0.01, "The weight", mistake)
     mistake = "You do not set the bias to 0. nn.Linear starts it at random."
     expect_close(first[1], torch.zeros(1), "The bias", scale=0, mistake=mistake)
     mistake = "Every call gives the same weights. Do you set a seed, or reuse one layer?"
@@ -227,7 +226,7 @@ def steps(student: Student, X: Tensor, y: Tensor, **rest: Any) -> None:
 
 def passes(train: Any, num_epochs: int) -> int:
     one, count = torch.ones(1, 1), iter(range(1000))
-    data = torch.utils.data.TensorDataset(one)
+    data = torch.utils.data.TensorDataset(one, one)
     loader = torch.utils.data.DataLoader(data, collate_fn=lambda _: (one, one * next(count)))
     train(torch.nn.Linear(1, 1), loader, 0.125, num_epochs)
     return next(count)
@@ -245,6 +244,14 @@ def new_passes(student: Student, num_epochs: int) -> None:
 def never_cleared(*call: Any) -> None:
     """You never call zero_grad, so each backward adds to all the earlier gradients."""
     by_hand(*call, uncleared=1)
+
+
+@train.mistake()
+def cleared_once_an_epoch(net: nn.Module, loader: Any, lr: float, num_epochs: int) -> None:
+    """You call zero_grad only once an epoch. Each batch needs it."""
+    for _ in range(num_epochs):
+        net.zero_grad()
+        never_cleared(net, loader, lr, 1)
 
 
 @train.mistake()

@@ -18,7 +18,7 @@ from grader.kit import (
     size,
     tensor,
 )
-from grader.kit.chance import are_independent, has_spread, is_bell_shaped, is_centred
+from grader.kit.chance import are_independent, expect_normal, has_spread
 
 HINTS = [
     "Three steps: draw X with torch.randn, work out the exact labels, and add noise to them.",
@@ -69,21 +69,12 @@ def features(student: Student, w: Tensor, b: float) -> None:
     X = data_in(student.synthetic_data(w, b, MANY), w, MANY)[0].double()
     uniform = "X is uniform, as torch.rand is. The normal one is torch.randn."
     is_uniform = X.min() >= 0 and X.max() <= 1 and abs(X.std() - 12**-0.5) < 0.02
-    expect(
-        is_centred(X) and has_spread(X),
-        f"X has mean {X.mean():.3f} and standard deviation {X.std():.3f}, not 0 and 1.",
-        mistake=uniform if is_uniform else "Your features are shifted or scaled.",
-    )
-    expect(is_bell_shaped(X), "X does not follow the bell curve.", mistake=other_curve("X"))
+    expect_normal(X, 1, "X", uniform if is_uniform else "Your features are shifted or scaled.")
     expect(
         are_independent(X) and len(X.sum(dim=1).unique()) > 0.9 * MANY,
         "The entries of X depend on each other.",
         mistake="You repeat or sort numbers in X. Each entry needs a draw of its own.",
     )
-
-
-def other_curve(what: str) -> str:
-    return f"You draw {what} from another distribution than the normal one, or clip it."
 
 
 def wrong_noise(X: Tensor, noise: Tensor, w: Tensor, b: float, noise_std: float) -> str | None:
@@ -95,6 +86,8 @@ def wrong_noise(X: Tensor, noise: Tensor, w: Tensor, b: float, noise_std: float)
         return abs(value - target) < 0.06 * abs(target)
 
     if slopes.norm() > 0.08 * std + 1e-4:
+        if (slopes - b).norm() < 0.1 * abs(b):
+            return "You add the bias to the weights. It is added after the product."
         is_unrelated = (slopes[:, 0] + w).norm() < 0.1 * w.norm()
         return "y does not depend on the X that you return." if is_unrelated else None
     signs = {
@@ -123,17 +116,8 @@ def wrong_noise(X: Tensor, noise: Tensor, w: Tensor, b: float, noise_std: float)
 def expect_noise(result: Any, w: Tensor, b: float, noise_std: float) -> None:
     X, y = data_in(result, w, MANY)
     noise = noise_in(X, y, w, b)
-    expect(
-        is_centred(noise, noise_std) and has_spread(noise, noise_std),
-        f"The noise, y - (X w + b), has mean {noise.mean():.3g} and standard deviation "
-        f"{noise.std():.3g}, not 0 and {noise_std}.",
-        mistake=wrong_noise(X, noise, w, b, noise_std),
-    )
-    expect(
-        is_bell_shaped(noise, noise_std),
-        "The noise does not follow the bell curve.",
-        mistake=other_curve("the noise"),
-    )
+    mistake = wrong_noise(X, noise, w, b, noise_std)
+    expect_normal(noise, noise_std, "The noise, y - (X w + b),", mistake)
     expect(
         are_independent(torch.cat([X, noise / noise_std], dim=1)),
         "The noise depends on X, or on the noise of the example before.",

@@ -1,6 +1,7 @@
 """The contract leaves the start and the order free. Labels in the millions make the start too small
 to matter, and each check of the steps either makes the order irrelevant or tries every order."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,6 +25,7 @@ train_linreg = Part("train_linreg", banned=["torch.optim.*", *SOLVERS])
 Fit = tuple[Tensor, Tensor, list[float]]
 Train = Callable[..., Fit]
 Epoch = list[list[int]]  # the rows of each batch
+ONE_BATCH = "You note the loss of one batch only, such as the last. Work it out on all the data."
 START = 0.07  # a normal start with std 0.01 puts a weight beyond this once in 4e11 times
 
 
@@ -83,23 +85,39 @@ def every_order(rows: set[int], batch_size: int) -> Iterator[Epoch]:
             yield [list(batch), *later]
 
 
-def expect_steps(
-    student: Student, orders: list[Epoch], X: Tensor, y: Tensor, lr: float, epochs: int, size: int
-) -> None:
-    """The result is that of SGD with one of these orders in each epoch."""
+@functools.lru_cache(maxsize=256)  # tensors count by identity, and all answers get the same cases
+def right_fits(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> list[Fit]:
+    """One for each choice of orders, and each way to divide a short batch."""
+    n, are_alike = len(y), not X.diff(dim=0).any() and not y.diff(dim=0).any()
+    orders = [in_order(n, size)] if are_alike else every_order(set(range(n)), size)
+    divisors = [None, size] if n % size else [None]
+    runs = itertools.product(itertools.product(orders, repeat=epochs), divisors)
+    return [descend(X, y, lr, run, divisor) for run, divisor in runs]
+
+
+def is_loss_of_a_batch(fit: Fit, X: Tensor, y: Tensor) -> bool:
+    """Whether the last loss is that of the final w and b, but on one or two examples alone."""
+    each = (array(X) @ array(fit[0]) + array(fit[1]) - array(y)) ** 2 / 2
+    on_all, *on_few = np.isclose(np.append(each.mean(), (each + each.T) / 2), fit[2][-1])
+    return len(y) <= 4 and any(on_few) and not on_all  # among many, one would fit by chance
+
+
+def expect_steps(student: Student, X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> None:
+    """The result is that of SGD with some order in each epoch."""
     w, b, losses = fit_in(student.train_linreg(X, y, lr, epochs, size), X.shape[1], epochs)
     step, first_loss = lr * float(y.abs().max()), float(y.square().mean()) / 2
-
-    def distance(run: Fit) -> float:
-        apart = abs(array(w) - array(run[0])).max() + abs(array(b) - array(run[1])).max()
-        return apart / step + abs(np.subtract(losses, run[2])).max() / first_loss
-
-    runs = itertools.product(itertools.product(orders, repeat=epochs), [None, size])
-    right = min((descend(X, y, lr, run, divisor) for run, divisor in runs), key=distance)
-    expect_close(w, right[0], "w", scale=step, slack=START * len(w) ** 0.5)
-    expect_close(b, right[1], "b", scale=step, slack=START * len(w) ** 0.5)
+    fits = right_fits(X, y, lr, epochs, size)
+    ws, bs, noted = zip(*fits, strict=True)
+    apart = (torch.stack(ws) - w).abs().amax((1, 2)) + (torch.stack(bs) - b).abs().amax(1)
+    distances = array(apart) / step + abs(np.subtract(noted, losses)).max(axis=1) / first_loss
+    right = fits[distances.argmin()]
+    mistake = ONE_BATCH if is_loss_of_a_batch((w, b, losses), X, y) else None
+    expect_close(w, right[0], "w", scale=step, slack=START * len(w) ** 0.5, mistake=mistake)
+    expect_close(b, right[1], "b", scale=step, slack=START * len(w) ** 0.5, mistake=mistake)
     for epoch, loss in enumerate(losses):
-        expect_close(loss, right[2][epoch], f"losses[{epoch}]", scale=first_loss / 2)
+        expect_close(
+            loss, right[2][epoch], f"losses[{epoch}]", scale=first_loss / 2, mistake=mistake
+        )
 
 
 def sizes(*cases: tuple[int, int, int]) -> list[dict[str, Any]]:
@@ -112,7 +130,7 @@ def sizes(*cases: tuple[int, int, int]) -> list[dict[str, Any]]:
 def steps(student: Student, n: int, epochs: int, size: int) -> None:
     """Each batch makes one step down its mean gradient, and each epoch notes its final loss."""
     X, y = torch.tensor([[1.0, -2.0]] * n), torch.full((n, 1), 4e6)  # alike, so any order will do
-    expect_steps(student, [in_order(n, size)], X, y, 0.015625, epochs, size)
+    expect_steps(student, X, y, 0.015625, epochs, size)
 
 
 @train_linreg.check(
@@ -155,13 +173,13 @@ def problem(draw: Draw) -> tuple[Tensor, Tensor, float, int, int]:
 def any_order(student: Student, call: tuple[Tensor, Tensor, float, int, int]) -> None:
     """w, b and the losses are those of SGD for some order of the examples. (Expected is the
     nearest such result.)"""
-    expect_steps(student, list(every_order(set(range(len(call[0]))), call[-1])), *call)
+    expect_steps(student, *call)
 
 
 def houses(train_linreg: Train, seed: int) -> Any:
     Z = torch.randn(1000, 3, generator=torch.Generator().manual_seed(seed))
     X, y = Z[:, :2].clone(), Z @ torch.tensor([[2], [-3.4], [0.01]]) + 4.2
-    return train_linreg(X, y, 0.03, 3, 10), X, y
+    return train_linreg(X, y, 0.3, 3, 100), X, y
 
 
 @train_linreg.check("convergence", cases=1, seed=lambda draw: int(draw.rng.integers(1000)))
@@ -240,10 +258,10 @@ def ignores_size(X: Tensor, y: Tensor, lr: float, epochs: int, _: int, *, diviso
     return plain(X, y, lr, epochs, 10, divisor=divisor)
 
 
-@train_linreg.mistake()
-def one_step(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> Fit:
+@train_linreg.mistake(piled_up=[False, True])
+def one_step(X: Tensor, y: Tensor, lr: float, epochs: int, size: int, *, piled_up: bool) -> Fit:
     """You make only one step an epoch. Each batch needs its own, inside the loop over batches."""
-    return plain(X, y, lr, epochs, len(y))
+    return plain(X, y, lr, epochs, len(y), divisor=size if piled_up else None)
 
 
 @train_linreg.mistake()

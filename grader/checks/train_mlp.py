@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -17,6 +18,7 @@ from grader.kit import (
     one_of,
     size,
 )
+from grader.kit.chance import expect_normal
 from grader.kit.classifiers import COPIES, ONE_BATCH, TINY_STEPS, Outcome, Trainer
 
 HINTS = [
@@ -53,7 +55,9 @@ def shapes_and_biases(student: Student, d: int, h: int, q: int) -> None:
 
 
 def wrong_spread(W: Tensor, num_inputs: int) -> str | None:
-    rows, columns = W.shape
+    if W.min() >= 0:
+        return "Your weights are not centred on 0. torch.rand and torch.randn differ."
+    (rows, columns), spread = W.shape, float(W.std())
     spreads = {
         "Your weights are not scaled: torch.randn alone has standard deviation 1.": 1,
         "You use a fixed 0.01. The spread should depend on the number of rows.": 0.01,
@@ -62,41 +66,27 @@ def wrong_spread(W: Tensor, num_inputs: int) -> str | None:
         "You left out the 2, which makes up for what relu cuts off.": (1 / rows) ** 0.5,
         "W2 is scaled like W1. Each matrix has its own m.": (2 / num_inputs) ** 0.5,
     }
-    return next((said for said, std in spreads.items() if abs(W.std() / std - 1) < 0.04), None)
+    return next((said for said, std in spreads.items() if abs(spread / std - 1) < 0.04), None)
 
 
 LARGE = [{"d": 3, "h": 6000, "q": 6}, {"d": 6000, "h": 6, "q": 1}, {"d": 200, "h": 60, "q": 250}]
-ENOUGH = 12_000  # weights, with which a right answer fails less than once in 2 million runs
+ENOUGH = 12_000  # weights, to tell a spread that is 5% off
 
 
 @init_params.check("probability", basic=True, always=LARGE)
 def random_weights(student: Student, d: int, h: int, q: int) -> None:
     """Each weight is drawn on its own, from a normal distribution with mean 0 and the He spread."""
+    # 140 comparisons of grader.kit.chance in all: a right answer fails once in 70 million runs.
     params = initialised(student, d, h, q)
     for name in ("W1", "W2"):
-        if (W := params[name].double()).numel() < ENOUGH:
+        if (W := params[name].detach().double()).numel() < ENOUGH:
             continue
-        std = (2 / len(W)) ** 0.5
-        z = W.flatten().sort().values / std
         expect(
-            z.diff().count_nonzero() > 0.9 * len(z),
+            len(np.unique(W.numpy())) > 0.9 * W.numel(),
             f"Many entries of {name} are equal.",
             mistake="Your weights repeat. Units that start alike stay alike, so draw each weight.",
         )
-        expect(
-            abs(z.mean()) < 0.06 * z.std(),
-            f"{name} has mean {W.mean():.3g}, not 0.",
-            mistake="Your weights are not centred on 0. torch.rand and torch.randn differ."
-            if z.min() >= 0
-            else None,
-        )
-        message = f"{name} has standard deviation {W.std():.3g}, not {std:.3g}."
-        expect(abs(z.std() - 1) < 4 / len(z) ** 0.5, message, mistake=wrong_spread(W, d))
-        expect(
-            (torch.special.ndtr(z) - torch.linspace(0, 1, len(z))).abs().max() < 0.03,
-            f"The entries of {name} do not follow a bell curve.",
-            mistake="The spread is right, but the distribution is not normal. Is it uniform?",
-        )
+        expect_normal(W, (2 / len(W)) ** 0.5, name, wrong_spread(W, d))
 
 
 @init_params.check("probability", basic=True)
@@ -242,9 +232,9 @@ def beyond_lines(student: Student, data: list[datasets.Examples], start: list[Te
     """Trained on XOR, or on a ring round a cluster, it is right about 90% of new points."""
     (X, y), unseen = data
     # One batch, so no shuffle has a say.
-    got = trained(student, start, features=X, labels=y, lr=0.25, num_epochs=30, batch_size=len(y))
+    got = trained(student, start, features=X, labels=y, lr=0.5, num_epochs=15, batch_size=len(y))
     classifiers.expect_accuracy(got, RIGHT, unseen)
-    classifiers.expect_losses(got, 30)
+    classifiers.expect_losses(got, 15)
 
 
 def answer(trainer: Trainer, params: list[Tensor], *rest: Any) -> list[float]:

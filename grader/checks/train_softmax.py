@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -136,6 +137,7 @@ def fair_choice(student: Student) -> None:
 RIGHT = Trainer(lambda X, W, b: X @ W + b)
 
 
+@functools.lru_cache(maxsize=256)  # the same tensors, so that right_outcomes knows them
 def zeros(features: Tensor, num_classes: int) -> list[Tensor]:
     return [features.new_zeros(features.shape[1], num_classes), features.new_zeros(num_classes)]
 

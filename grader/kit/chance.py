@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from grader.kit.expect import array, expect
 
 SURPRISE = 24  # Chernoff's and Hoeffding's bounds below are at most 2 exp(-24) = 8e-11
 CUTS = torch.tensor([0, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4], dtype=torch.float64)
@@ -23,11 +26,28 @@ def has_spread(sample: Tensor, std: float = 1) -> bool:
 
 def is_bell_shaped(sample: Tensor, std: float = 1) -> bool:
     """Whether each tail holds its share of normal numbers with mean 0. 26 comparisons."""
-    z, tail = sample.double().reshape(-1, 1) / std, torch.special.ndtr(-CUTS)
-    seen = torch.cat([z > CUTS, z < -CUTS, z.abs() > CUTS[1:]], dim=1).double().mean(dim=0)
+    z, tail = np.sort(array(sample), axis=None) / std, torch.special.ndtr(-CUTS)
+    above, below = len(z) - z.searchsorted(CUTS.numpy(), "right"), z.searchsorted(-CUTS.numpy())
+    seen = torch.tensor(np.concatenate([above, below, (above + below)[1:]]) / len(z))
     due = torch.cat([tail, tail, 2 * tail[1:]])
     divergence = torch.xlogy(seen, seen / due) + torch.xlogy(1 - seen, (1 - seen) / (1 - due))
     return bool(len(z) * divergence.max() < SURPRISE)
+
+
+def expect_normal(sample: Tensor, std: float, what: str, mistake: str | None) -> None:
+    """`mistake` is said if the mean or the spread is wrong. 28 comparisons."""
+    expect(
+        is_centred(sample, std) and has_spread(sample, std),
+        f"{what} has mean {sample.mean():.3g} and standard deviation {sample.std():.3g}, "
+        f"not 0 and {std:.3g}.",
+        mistake=mistake,
+    )
+    expect(
+        is_bell_shaped(sample, std),
+        f"{what} has the right mean and spread, but does not follow the bell curve.",
+        mistake="You clip these numbers, or draw them from another distribution than the normal "
+        "one. Is it uniform?",
+    )
 
 
 def are_independent(columns: Tensor) -> bool:

@@ -5,7 +5,7 @@ matter: on copies of one example, on one batch of everything, or with tiny steps
 """
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -64,6 +64,7 @@ class Trainer:
     batches: Callable[[Tensor, int], Sequence[Tensor]] = lambda rows, size: rows.split(size)
     frozen: tuple[int, ...] = ()
     clears: bool = True
+    repeats: bool = True  # whether the epochs after the first have any batches
     # From the losses at an epoch's end, and those that each of its batches had.
     report: Callable[[Tensor, list[Tensor]], Tensor] = lambda end, batches: end.mean()
 
@@ -71,9 +72,10 @@ class Trainer:
         self, start: list[Tensor], X: Tensor, y: Tensor, lr: float, num_epochs: int, batch_size: int
     ) -> tuple[list[Tensor], list[float]]:
         params, losses = [p.detach().clone().requires_grad_() for p in start], []
-        for _ in range(num_epochs):
+        batches = self.batches(torch.arange(len(y)), batch_size)
+        for epoch in range(num_epochs):
             seen = []
-            for rows in self.batches(torch.arange(len(y)), batch_size):
+            for rows in batches if self.repeats or not epoch else []:
                 seen.append(self.loss(self.model(X[rows], *params), y[rows]))
                 seen[-1].sum().backward()
                 for k, p in enumerate(params):
@@ -84,14 +86,15 @@ class Trainer:
                 losses.append(self.report(self.loss(self.model(X, *params), y), seen).item())
         return [p.detach() for p in params], losses
 
-    def right_outcomes(
-        self, start: list[Tensor], features: Tensor, labels: Tensor, *, batch_size: int, **rest: Any
-    ) -> Iterator[tuple[list[Tensor], list[float]]]:
-        """In float64: one for each way that the contract allows to divide a short batch."""
-        problem = [p.double() for p in start], features.double(), labels
-        yield self(*problem, batch_size=batch_size, **rest)
-        if len(labels) % batch_size:
-            yield replace(self, **BY_BATCH_SIZE)(*problem, batch_size=batch_size, **rest)
+
+@functools.lru_cache(maxsize=256)  # tensors count by identity, and all answers get the same cases
+def right_outcomes(
+    trainer: Trainer, *start: Tensor, features: Tensor, labels: Tensor, **rest: Any
+) -> list[tuple[list[Tensor], list[float]]]:
+    """In float64: one for each way that the contract allows to divide a short batch."""
+    ways = [{}, BY_BATCH_SIZE] if len(labels) % rest["batch_size"] else [{}]
+    problem = [p.double() for p in start], features.double(), labels
+    return [replace(trainer, **way)(*problem, **rest) for way in ways]
 
 
 def expect_steps(got: Outcome, trainer: Trainer, start: list[Tensor], **call: Any) -> None:
@@ -99,7 +102,7 @@ def expect_steps(got: Outcome, trainer: Trainer, start: list[Tensor], **call: An
         pairs = zip(got.params.values(), params, strict=True)
         return sum(float((have - want).abs().sum()) for have, want in pairs)
 
-    params, losses = min(trainer.right_outcomes(start, **call), key=lambda run: distance(run[0]))
+    params, losses = min(right_outcomes(trainer, *start, **call), key=lambda run: distance(run[0]))
     for (name, have), want in zip(got.params.items(), params, strict=True):
         expect_close(have, want, f"The trained {name}", scale=0.1, slack=GUARD)
     expect_losses(got, len(losses))
@@ -136,7 +139,7 @@ def expect_each_example_once(
     got: Outcome, trainer: Trainer, start: list[Tensor], **call: Any
 ) -> None:
     """For TINY_STEPS, where any order ends within a twentieth of the largest change."""
-    [(params, _)] = trainer.right_outcomes(start, **call)
+    [(params, _)] = right_outcomes(trainer, *start, **call)
     name, first = next(iter(got.params.items()))
     change = params[0] - start[0]
     expect_close(
@@ -219,6 +222,9 @@ SLIPS: dict[str, list[dict[str, Any]]] = {
     "Only one batch of each epoch makes a step. Is the step outside the loop over the batches?": [
         {"batches": lambda rows, size: rows.split(size)[:1]},
         {"batches": lambda rows, size: rows.split(size)[-1:]},
+    ],
+    "Only one epoch counts. Each needs a new iterator of batches, but not new parameters.": [
+        {"repeats": False}
     ],
     "You record the losses that the batches had before their steps. Measure afresh, on all the "
     "examples, when the epoch is over.": [
