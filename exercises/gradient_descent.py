@@ -16,9 +16,10 @@ Full-batch descent repeats w <- w - lr * gradient, with no shuffling or noise.
 
 L is a bowl. Along a direction of curvature c, each step multiplies the distance
 to the bottom by 1 - lr * c. The steepest direction has c = lambda_max, the
-largest eigenvalue of X^T X / n. While lr < 2 / lambda_max, the distance shrinks
-and w ends at the closed form. Past that, each step overshoots by more than the
-last, and w diverges. Try both on the last example below, where lambda_max = 1.
+largest eigenvalue of X^T X / n: the most that this matrix stretches any vector.
+While lr < 2 / lambda_max, the distance shrinks and w ends at the closed form.
+Past that, each step overshoots by more than the last, and w diverges. Try both
+on the last example below, where lambda_max = 1.
 """
 
 import torch
@@ -43,7 +44,7 @@ def loss_gradient(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
 
     X: (n, d), used as it is: add no column. y: (n, 1). w: (d, 1).
 
-    - It is right for tiny and huge errors too.
+    - It is right for tiny, huge or zero y and w too.
     - The result has the dtype (float32 or float64) and device of the inputs.
     - Leave the inputs unchanged. They need not be contiguous; n or d may be 1.
 

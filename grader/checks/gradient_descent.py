@@ -1,3 +1,5 @@
+"""Students can read this file, so it gets its answers by other routes than theirs."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -26,14 +28,20 @@ def with_ones(X: Tensor) -> Tensor:
 
 
 def slope(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    return X.T @ (X @ w - y) / len(X)
+    w = w.detach().requires_grad_()
+    return torch.autograd.grad(torch.addmm(y, X, -w).square().sum() / (2 * len(X)), w)[0]
+
+
+def curvature(X: Tensor, slope: Slope = slope) -> Tensor:
+    """Column j is what a unit of weight j adds to the slope."""
+    return slope(X, torch.zeros_like(X[:, :1]), torch.eye(X.shape[1], dtype=X.dtype))
 
 
 def descend(X: Tensor, y: Tensor, lr: float, num_steps: int, slope: Slope = slope) -> Tensor:
-    w = X.new_zeros(X.shape[1], 1)
-    for _ in range(num_steps):
-        w = w - lr * slope(X, y, w)
-    return w
+    """A step multiplies (w, 1) by a fixed matrix, so many steps are a power of that matrix."""
+    slopes = torch.hstack([curvature(X, slope), slope(X, y, torch.zeros_like(X[:1].T))])
+    step = torch.eye(len(slopes) + 1, dtype=X.dtype) - lr * F.pad(slopes, (0, 0, 0, 1))
+    return step.matrix_power(max(num_steps, 0))[:-1, -1:]
 
 
 def lambda_max(X: Tensor) -> float:
@@ -58,8 +66,8 @@ def values(student: Student, X: Tensor, y: Tensor, w: Tensor) -> None:
 @loss_gradient.check(
     "value", cases=6, replay=False, factor=one_of(1e6, 1e-8, 0), **DATA, w=tensor("d 1")
 )
-def extreme_errors(student: Student, factor: float, X: Tensor, y: Tensor, w: Tensor) -> None:
-    """It is right for huge and tiny errors, and for none."""
+def extreme_values(student: Student, factor: float, X: Tensor, y: Tensor, w: Tensor) -> None:
+    """It is right for huge, tiny and zero y and w."""
     values(student, X, y * factor, w * factor)
 
 
@@ -183,7 +191,7 @@ def uphill(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
 @wrong_slope
 def no_transpose(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
     """You multiply the errors by X, where X^T is needed. That runs only when X is square."""
-    return X @ (X @ w - y) / len(X)
+    return X.mm(torch.addmm(-y, X, w)) / len(X)
 
 
 @gradient_descent.mistake(off=[-1, 1])
@@ -202,6 +210,14 @@ def one_step(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
 def stale_gradient(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
     """You use the first gradient for every step. It changes whenever w does."""
     return num_steps * descend(X, y, lr, 1)
+
+
+@gradient_descent.mistake()
+def one_weight_at_a_time(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
+    """You move one weight before you work out the next one's derivative. Find the whole gradient
+    first, and then move them all."""
+    feedback = torch.eye(X.shape[1]) + lr * curvature(X).tril(-1)
+    return descend(X, y, lr, num_steps, lambda *point: feedback.inverse() @ slope(*point))
 
 
 @gradient_descent.mistake()
