@@ -25,7 +25,7 @@ def squared_loss(y_hat: Tensor, y: Tensor) -> Tensor:
 
     Each of y_hat and y is (n,) or (n, 1), and they may differ. n may be 1.
 
-    - It is right for tiny and huge errors, and for none.
+    - It is right for tiny and huge inputs, for zeros, and where y_hat equals y.
     - Autograd works through it, to both inputs.
     - The result has the dtype (float32 or float64) and device of the inputs.
     - Leave the inputs unchanged. They need not be contiguous.

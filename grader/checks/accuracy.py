@@ -138,6 +138,14 @@ def broadcasts(y_hat: Tensor, y: Tensor, *, summed: bool) -> float:
     return share(y_hat.argmax(dim=1, keepdim=True) == y) * (len(y) if summed else 1)
 
 
+@accuracy.mistake(summed=[True, False])
+def one_class_skipped(y_hat: Tensor, y: Tensor, *, summed: bool) -> float:
+    """You skip argmax when there is only one column. It still holds scores, not classes."""
+    if y_hat.shape[1] > 1:
+        return oracle(y_hat, y)
+    return share(y_hat.long() == y) * (len(y) if summed else 1)
+
+
 @accuracy.mistake(prepare=[torch.clone, lambda y_hat: y_hat.softmax(dim=1)])
 def over_a_half(y_hat: Tensor, y: Tensor, *, prepare: Callable[[Tensor], Tensor]) -> float:
     """You ask whether the label's score passes 0.5. It only has to be the largest in its row."""

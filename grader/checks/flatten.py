@@ -92,6 +92,12 @@ def column_by_column(images: Tensor) -> Tensor:
     return as_rows(images.mT)
 
 
+@flatten.mistake()
+def channels_last(images: Tensor) -> Tensor:
+    """You keep each pixel's channels together. Here one whole channel comes after another."""
+    return as_rows(images.movedim(1, -1) if images.dim() == 4 else images)
+
+
 @flatten.mistake(
     regroup=[
         lambda images: images.reshape(-1, images.shape[-2] * images.shape[-1]),

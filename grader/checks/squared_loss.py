@@ -54,7 +54,7 @@ def gradient(student: Student, y_hat: Tensor, y: Tensor) -> None:
 
 @squared_loss.check("value", cases=8, replay=False, factor=one_of(1e6, 1e-8, 0), **PAIR)
 def extreme_values(student: Student, factor: float, y_hat: Tensor, y: Tensor) -> None:
-    """It is right for huge and tiny errors, and for zeros."""
+    """It is right for huge and tiny inputs, and for zeros."""
     values(student, y_hat * factor, y * factor)
 
 
