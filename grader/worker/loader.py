@@ -27,7 +27,7 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self.name, self.files, self.folder = name, files, folder
         self.names = {PACKAGE, *files, *(f"{PACKAGE}.{file}" for file in files)}
         # A student's torch.py is not torch.
-        self.names -= sys.modules.keys() - {PACKAGE, *EXERCISES}
+        self.names -= {name for name in files if name in sys.modules and name not in EXERCISES}
         self.modules: dict[str, ModuleType] = {}
         self.used: set[str] = set()
 
