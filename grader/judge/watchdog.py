@@ -17,7 +17,7 @@ from grader.options import MB, Options
 from grader.worker import wire
 
 REPLIES = msgpack.Decoder(wire.Reply)
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.1  # finding children reads every process, and most exercises end sooner
 WALL_FACTOR = 6  # so that a busy machine fails no one, yet sleeping for ever ends
 LOOP = "Something in your code never ends, or is far too slow. Does each loop reach its end?"
 GREEDY = "Something in your code grows without end, or makes a far larger tensor than it needs."
