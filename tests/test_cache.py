@@ -7,7 +7,7 @@ import pytest
 from samples import MLP_ON_RELU, RIGHT_RELU, WRONG_RELU
 
 from grader.judge import cache as caching
-from grader.judge.cache import Cache, installation, key_of
+from grader.judge.cache import Cache, key_of
 from grader.judge.grading import grade
 from grader.options import Limits, Options
 from grader.results import ExerciseResult
@@ -49,7 +49,8 @@ def test_a_new_grader_or_torch_has_its_own_key(tmp_path, monkeypatch, changed):
     shutil.copy(caching.torch_version_file(), version)
     monkeypatch.setattr(caching, "GRADER", tmp_path / "grader")
     monkeypatch.setattr(caching, "torch_version_file", lambda: version)
-    monkeypatch.setattr(caching, "installation", installation.__wrapped__)
+    for name in ("installation", "grader_hash"):  # as in a new process
+        monkeypatch.setattr(caching, name, getattr(caching, name).__wrapped__)
     before = key()
     assert key() == before
     with (tmp_path / changed).open("ab") as file:

@@ -110,6 +110,11 @@ def test_spawned_workers_survive_hangs_and_crashes(grade, workbook):
     assert "ran for over 1 s" in output
 
 
+def test_the_checks_cannot_be_imported(grade, workbook):
+    save(workbook, relu="from grader.checks.relu import oracle as relu\n")
+    assert "may not import grader.checks" in grade("relu").stdout
+
+
 def test_a_students_own_modules_do_not_shadow_the_graders(run, workbook):
     save(workbook, relu="import random\n" + RIGHT_RELU, test="1 / 0", torch="1 / 0")
     assert run("grader", "relu", "--no-cache", cwd=workbook).returncode == 0

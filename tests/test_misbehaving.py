@@ -64,7 +64,6 @@ FAILURES = {
         "ended the Python process",
     ),
     "solutions": ("from solutions.relu import relu as theirs", "cannot use the solutions"),
-    "checks": ("import grader.checks.relu", "cannot use the solutions"),
     "unprintable error": (
         "raise type('Odd', (Exception,), {'__str__': lambda _: 1 / 0})()",
         "raised Odd",

@@ -122,7 +122,7 @@ def add_activation_checks(
     def one_number(X: Tensor, *rest: Any, **named: Any) -> float:
         """Your code handles one number, as the math module and .item() do. torch's functions
         take a whole tensor, and return one."""
-        return float(oracle(X, *rest, **named))
+        return float(oracle(X.detach(), *rest, **named))
 
     values.__doc__, gradient.__doc__, slope_at_zero.__doc__ = value, slope, at_zero
     both_signs, zero = [{"X": torch.tensor([-1.0, 2.0])}], [{"X": torch.tensor([0.0, 1.0])}]
