@@ -45,6 +45,13 @@ def test_a_built_in_is_caught(cell):
     assert cell("torch.ones(1).relu().item()") == "1.0"
 
 
+def test_a_name_that_two_exercises_share_is_not_guessed(cell):
+    cell(solution("forward_mode"))
+    assert "forward_mode.gradient" in cell("grader.check(gradient)")
+    assert "passed" in cell("grader.check(gradient, 'forward_mode.gradient')")
+    assert "passed" in cell("grader.check(Dual)")
+
+
 def test_generators_and_settings_are_left_as_they_were(cell):
     seed = "random.seed(1); numpy.random.seed(1); torch.manual_seed(1);"
     state = "random.random(), numpy.random.rand(), torch.rand(1), torch.is_grad_enabled()"

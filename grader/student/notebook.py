@@ -5,26 +5,28 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from grader import course, sources
+from grader import course
 from grader.judge.device import resolve
 from grader.judge.session import Session
 from grader.options import Options
 from grader.results import ExerciseResult
-from grader.sources import Task
+from grader.sources import Task, graded_names
 from grader.views.text import failure_text, points
 from grader.worker import state
 from grader.worker.runner import Runner
 from grader.worker.wire import Prepare
 
 
-def exercise_of(name: str) -> str:
-    for exercise in course.EXERCISES:
-        if name in sources.graded_names(exercise):
-            return exercise
-    raise ValueError(
-        f"No exercise has a function called {name}. "
-        'Say which one it is, as in grader.check(my_function, "softmax").'
-    )
+def target_of(name: str) -> tuple[str, str]:
+    """The exercise and the function that "gradient" or "forward_mode.gradient" means."""
+    named, _, function = name.rpartition(".")
+    found = [e for e in course.EXERCISES if named in ("", e) and function in graded_names(e)]
+    if len(found) == 1:
+        return found[0], function
+    choices = " or ".join(f'grader.check(f, "{exercise}.{function}")' for exercise in found)
+    problem = "Several exercises have" if found else "No exercise has"
+    example = choices or 'grader.check(f, "softmax")'
+    raise ValueError(f"{problem} a function called {name}. Say which one it is: {example}")
 
 
 def check(
@@ -36,8 +38,8 @@ def check(
     """
     if not callable(function):
         raise TypeError("Pass the function itself, as in grader.check(softmax).")
-    name = name or str(getattr(function, "__name__", function))
-    exercise, options = exercise_of(name), Options(seed, resolve(device))
+    exercise, name = target_of(name or str(getattr(function, "__name__", function)))
+    options = Options(seed, resolve(device))
     home = sys.modules.get(function.__module__, sys.modules["__main__"])
     runner = Runner(defined=getattr(function, "__globals__", vars(home)) | {name: function})
     runner.interruptions = (KeyboardInterrupt, bdb.BdbQuit)
