@@ -63,6 +63,8 @@ def with_zeros(draw: Draw) -> Tensor:
 
 CLASSES = labels("n", below="q")
 UNLIKELY = {"y": torch.tensor([1]), "y_hat": torch.tensor([[0.999, 0.001]])}
+# More classes than a byte can count.
+MANY_CLASSES = {"y": torch.tensor([299]), "y_hat": torch.tensor([[0.999 / 299] * 299 + [0.001]])}
 
 
 @cross_entropy.check("value", basic=True, y=CLASSES, y_hat=probabilities)
@@ -78,9 +80,9 @@ def gradient(student: Student, y: Tensor, y_hat: Tensor) -> None:
     expect_gradient(student.cross_entropy, oracle, y_hat, y, slack=slack)
 
 
-@cross_entropy.check("value", always=[UNLIKELY])
+@cross_entropy.check("value", always=[UNLIKELY, MANY_CLASSES])
 def unlikely_truth(student: Student, y: Tensor, y_hat: Tensor) -> None:
-    """It is right when the true class has a probability as low as 0.001."""
+    """It is right when the true class has a probability as low as 0.001, among many too."""
     values(student, y, y_hat)
     gradient(student, y, y_hat)
 
@@ -92,7 +94,7 @@ def zero_at_certainty(student: Student, y: Tensor) -> None:
         student.cross_entropy(F.one_hot(y, int(y.max()) + 2).float(), y), y.shape
     )
     mistake = LOG_OF_ZERO if losses.isnan().any() else None
-    expect_close(losses, torch.zeros(len(y)), scale=0.01, slack=GUARD, mistake=mistake)
+    expect_close(losses, torch.zeros(len(y)), scale=0.001, slack=GUARD, mistake=mistake)
 
 
 @cross_entropy.check("gradient", cases=4, y=CLASSES, y_hat=with_zeros)
@@ -225,3 +227,17 @@ def averaged_over_classes(y_hat: Tensor, y: Tensor) -> Tensor:
 def renormalised(y_hat: Tensor, y: Tensor) -> Tensor:
     """You divide y_hat by its row sums. They are 1 already, but dividing changes the gradient."""
     return -(picked(y_hat, y) / y_hat.sum(dim=1)).log()
+
+
+@cross_entropy.mistake()
+def times_label(y_hat: Tensor, y: Tensor) -> Tensor:
+    """You multiply by y as if it were one-hot. It holds class numbers, which only say where to
+    look."""
+    return -y * picked(y_hat, y).log()
+
+
+@cross_entropy.mistake(row=[0, -1], shape=[(), (1,)])
+def one_example(y_hat: Tensor, y: Tensor, *, row: int, shape: tuple[int, ...]) -> Tensor:
+    """You return the loss of one example only. Is `return` inside your loop, or does each turn
+    overwrite the one before?"""
+    return oracle(y_hat, y)[row].float().reshape(shape)

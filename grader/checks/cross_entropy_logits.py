@@ -3,7 +3,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from grader.checks.cross_entropy import CLASSES, picked
-from grader.checks.softmax import GUARD, extreme_logits, rounding, shifted
+from grader.checks.softmax import GUARD, NEAR_THE_LIMITS, extreme_logits, rounding, shifted
 from grader.kit import Part, Student, expect_close, expect_gradient, expect_tensor, tensor
 
 HINTS = [
@@ -35,6 +35,8 @@ def first_is_true(*examples: list[list[float]]) -> list[dict[str, Tensor]]:
 EXTREMES = first_is_true(
     [[-1e4, 1e4]], [[1e4, -1e4]], [[0.0, 110.0]], [[0.0, 89.0]], [[-1e4, -1e4], [1e4, 1e4]]
 )
+# More classes than a byte can count.
+MANY_CLASSES = {"logits": torch.tensor([[0.0] * 299 + [2.0]]), "y": torch.tensor([299])}
 
 
 @loss.check("value", basic=True, y=CLASSES, logits=tensor("n q"))
@@ -49,12 +51,18 @@ def gradient(student: Student, y: Tensor, logits: Tensor) -> None:
     expect_gradient(student.cross_entropy_logits, oracle, logits, y, slack=4 * GUARD)
 
 
-@loss.check("value", cases=8, always=EXTREMES, y=CLASSES, logits=extreme_logits)
+@loss.check(
+    "value",
+    cases=8,
+    always=[*EXTREMES, *first_is_true(*NEAR_THE_LIMITS), MANY_CLASSES],
+    y=CLASSES,
+    logits=extreme_logits,
+)
 def large_logits(student: Student, y: Tensor, logits: Tensor) -> None:
-    """It is right for logits up to 10,000 either way, also when rows differ widely."""
+    """It is right for logits up to 10,000 either way, for rows far apart and for long ones."""
     right = oracle(logits, y)
     got = expect_tensor(student.cross_entropy_logits(logits, y), y.shape, expected=right)
-    is_capped = ((got > 1) & (got < right / 2)).any()
+    is_capped = ((got > 1) & (got <= right / 2)).any()
     mistake = OUT_OF_RANGE if not got.isfinite().all() else CAPPED if is_capped else None
     expect_close(got, right, slack=2 * rounding(logits)[:, 0], mistake=mistake)
 
@@ -183,3 +191,31 @@ def half_detached(logits: Tensor, y: Tensor, *, inside: bool) -> Tensor:
     longer cancel. Detach it in both, or in neither."""
     top = logits.amax(dim=1)
     return oracle(logits, y).float() + (top - top.detach()) * (1 if inside else -1)
+
+
+@loss.mistake()
+def label_subtracted(logits: Tensor, y: Tensor) -> Tensor:
+    """You subtract the label itself. It only says which logit of the row to subtract."""
+    return logits.logsumexp(dim=1) - y
+
+
+@loss.mistake(shift=[0, 1])
+def log_before_sum(logits: Tensor, y: Tensor, *, shift: int) -> Tensor:
+    """You add up the logits themselves, as happens when a log undoes each exp. The order is exp,
+    then the sum, then the log."""
+    m = shift * logits.amax(dim=1)
+    return m + (logits - m[:, None]).sum(dim=1) - picked(logits, y)
+
+
+@loss.mistake(shift=[0, 1])
+def no_log(logits: Tensor, y: Tensor, *, shift: int) -> Tensor:
+    """You add up the exps, but the log of their sum is missing."""
+    m = shift * logits.amax(dim=1)
+    return m + (logits - m[:, None]).exp().sum(dim=1) - picked(logits, y)
+
+
+@loss.mistake(row=[0, -1], shape=[(), (1,)])
+def one_example(logits: Tensor, y: Tensor, *, row: int, shape: tuple[int, ...]) -> Tensor:
+    """You return the loss of one example only. Is `return` inside your loop, or does each turn
+    overwrite the one before?"""
+    return oracle(logits, y)[row].float().reshape(shape)

@@ -6,6 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from grader.kit import Draw, Part, Student, expect, expect_close, expect_gradient, one_of, tensor
+from grader.kit.expect import naming
 
 HINTS = [
     "Take it in two steps: first the hidden features H, then the logits from H.",
@@ -14,6 +15,11 @@ HINTS = [
 ]
 
 mlp_forward = Part("mlp_forward", banned=["linear"])
+
+SKIPS_ZEROS = (
+    "No gradient reaches a weight or bias that is all zeros. Do not skip it: it changes no value "
+    "now, but training has to move it."
+)
 
 
 def oracle(X: Tensor, W1: Tensor, b1: Tensor, W2: Tensor, b2: Tensor) -> Tensor:
@@ -89,7 +95,8 @@ def train(mlp_forward: Callable[..., Tensor], W1: Tensor) -> Tensor:
 @mlp_forward.check("convergence", cases=1, W1=tensor("2 4", -0.1, 0.1))
 def learns(student: Student, W1: Tensor) -> None:
     """Trained by gradient descent, your network learns XOR, which no linear model can."""
-    loss = student.run(train, W1)
+    with naming("RuntimeError: The differentiated Tensor", SKIPS_ZEROS):
+        loss = student.run(train, W1)
     expect(loss < 0.1, "The loss does not fall from 1 to below 0.1.", got=loss)
 
 
@@ -166,3 +173,9 @@ def entry_by_entry(X: Tensor, W1: Tensor, b1: Tensor, W2: Tensor, b2: Tensor) ->
 def weights_first(X: Tensor, W1: Tensor, b1: Tensor, W2: Tensor, b2: Tensor) -> Tensor:
     """You multiply with the weights on the left. Examples are rows here, so X comes first."""
     return W2 @ torch.relu(W1 @ X + b1) + b2
+
+
+@mlp_forward.mistake()
+def divides_at_kink(*inputs: Tensor) -> Tensor:
+    """Your relu divides by x or |x|, which at 0 is 0 / 0."""
+    return network(lambda Z: Z * (1 + Z / Z.abs()) / 2, *inputs)

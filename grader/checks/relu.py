@@ -80,3 +80,9 @@ def hidden_from_autograd(X: Tensor) -> Tensor:
 def divides_by_x(X: Tensor) -> Tensor:
     """You divide by x or |x|, which at 0 is 0 / 0."""
     return X * (1 + X / X.abs()) / 2
+
+
+@relu.mistake()
+def selected(X: Tensor) -> Tensor:
+    """X[mask] drops the other entries, and the shape with them. They should stay, as zeros."""
+    return X[X > 0]

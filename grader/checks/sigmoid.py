@@ -109,3 +109,11 @@ def zero_counted_twice(X: Tensor) -> Tensor:
 def slope_from_input(X: Tensor) -> Tensor:
     """Your backward gives x * (1 - x). In s * (1 - s), s is the output, not the input."""
     return X.detach().sigmoid() + (X - X.detach()) * (X * (1 - X)).detach()
+
+
+@sigmoid.mistake(least=[0, -torch.inf])
+def one_shift_for_all(X: Tensor, *, least: float) -> Tensor:
+    """You shift every entry by the largest of the whole tensor, so one far below it underflows to
+    0 / 0. Each entry is a softmax of its own."""
+    m = X.detach().max().clamp(min=least)
+    return (X - m).exp() / ((X - m).exp() + (-m).exp())

@@ -25,6 +25,8 @@ softmax = Part("softmax", banned=["softmax", "log_softmax", "softmin"])
 
 GUARD = 1e-8  # a tiny term in the denominator is needless, but harmless
 OUT_OF_RANGE = "exp overflows, or a whole row underflows to 0. Which shift of each row is safe?"
+# Each exp fits in float32, but the first sum does not, and the second has few digits left.
+NEAR_THE_LIMITS = ([[88.0, 88.0, 88.0]], [[-98.0, -99.0]])
 
 
 def oracle(X: Tensor) -> Tensor:
@@ -84,12 +86,13 @@ def gradient(student: Student, X: Tensor) -> None:
     always=[
         {"X": torch.tensor(rows)}
         for rows in ([[89.0]], [[-104.0]], [[1e4]], [[-1e4]], [[1e4, -1e4]], [[-1e4], [1e4]])
+        + NEAR_THE_LIMITS
     ],
 )
 def large_logits(student: Student, X: Tensor) -> None:
     """It is right for logits up to 10,000 either way, also when rows differ widely."""
     P = expect_tensor(student.softmax(X), X.shape)
-    mistake = None if P.isfinite().all() else OUT_OF_RANGE
+    mistake = None if P.isfinite().all() and P.any(dim=1).all() else OUT_OF_RANGE
     expect_close(P, oracle(X), slack=rounding(X), mistake=mistake)
 
 
@@ -236,3 +239,22 @@ def guarded(X: Tensor, *, guard: float) -> Tensor:
 def constant_denominator(X: Tensor) -> Tensor:
     """Autograd sees your denominator as a constant: .item(), .detach() or .data has cut it off."""
     return shifted(X).exp() / shifted(X).exp().sum(dim=1, keepdim=True).detach()
+
+
+@softmax.mistake()
+def divided_by_maximum(X: Tensor) -> Tensor:
+    """You divide the logits by their maximum. That changes softmax, and subtracting does not."""
+    return (X / X.amax(dim=1, keepdim=True)).softmax(dim=1)
+
+
+@softmax.mistake(base=[2, 2.7, 2.71, 2.72, 2.718, 10])
+def other_base(X: Tensor, *, base: float) -> Tensor:
+    """The base of your powers is not exactly e. torch.exp has all its digits."""
+    return normalised(base ** shifted(X))
+
+
+@softmax.mistake(least=[-5, -10, -12, -15])
+def floored(X: Tensor, *, least: float) -> Tensor:
+    """You clamp the shifted logits, so no probability gets really small. After the shift, an exp
+    that rounds to 0 does no harm."""
+    return normalised(shifted(X).clamp(min=least).exp())

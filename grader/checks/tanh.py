@@ -87,3 +87,12 @@ def derivative(X: Tensor) -> Tensor:
 def slope_from_input(X: Tensor) -> Tensor:
     """Your backward gives 1 - x * x. In 1 - t * t, t is the output, not the input."""
     return X.detach().tanh() + (X - X.detach()) * (1 - X * X).detach()
+
+
+@tanh.mistake(form=["top", "bottom", "both"])
+def no_brackets(X: Tensor, *, form: str) -> Tensor:
+    """Brackets are missing: / binds more tightly than + and -, so only part is divided."""
+    up, down = X.exp(), (-X).exp()
+    if form == "top":
+        return up - down / (up + down)
+    return (up - down) / up + down if form == "bottom" else up - down / up + down

@@ -13,6 +13,7 @@ from grader.kit.student import Function, Student
 
 ABSOLUTE = 1e-5  # the error allowed in a slope, and in a bounded value, at the extremes
 GUARD = 1e-8  # a tiny term in a denominator is needless, but harmless
+BELOW_FLOAT32 = 1e-60  # float64 holds it, and float32 rounds it to 0
 # exp(x) overflows from 89 and exp(2x) from 45. In float64 they do from 710 and 355.
 OVERFLOWING = [(45,), (89,), (1e4,), (355, 710)]
 SIZES = [*OVERFLOWING, (1e-18, 1e-10, 1e-4, 0.01), (4, 6, 8, 12), (16, 25, 60, 150)]
@@ -98,6 +99,8 @@ def add_activation_checks(
         slack = ABSOLUTE if bounded else ABSOLUTE * X.abs()
         mistake = why_not_finite(got, X, OVERFLOW)
         expect_close(got.double(), right, scale=0, slack=slack, mistake=mistake)
+        if X.dtype == torch.float64 and X.abs().max() > 1 and not bounded:
+            values(student, X * BELOW_FLOAT32, **rest)
 
     def extreme_gradient(student: Student, X: Tensor, **rest: Any) -> None:
         """The slope is finite and right very near 0, and up to 10,000 either way."""
