@@ -20,9 +20,11 @@ from grader.worker.wire import SIMULATED
 DEVICE = torch.device(SIMULATED)
 MISMATCH = f"Expected all tensors to be on the same device, but found {DEVICE} and cpu"
 
+CONVERTERS = {"as_tensor", "asarray", "tensor"}  # these keep a tensor on its device
 FACTORIES = {"arange", "empty", "eye", "full", "linspace", "logspace", "ones", "zeros"}
-FACTORIES |= {"rand", "randint", "randn", "randperm", "as_tensor", "asarray", "tensor"}
+FACTORIES |= {"rand", "randint", "randn", "randperm", *CONVERTERS}
 FOLLOW_FIRST = {"copy_", "expand_as", "new_tensor", "reshape_as", "view_as", "get grad"}
+FOLLOW_FIRST |= {"tensor_split"}  # its indices have to be on the CPU
 UNCHECKED = {"set data", "_has_compatible_shallow_copy_type", "is_same_size", "result_type"}
 NO_SCALARS = {"stack", "cat", "hstack", "vstack", "set grad"}
 # Code that asks these may branch on the kind of device, and no pretence answers them truly.
@@ -60,15 +62,14 @@ def destination(name: str, args: Any, kwargs: Any) -> bool | None:
     if name in FACTORIES:
         if default := torch.utils._device.CURRENT_DEVICE:
             return means_second(default)
-        return (
-            "tensor" in name and bool(args) and isinstance(args[0], Tensor) and is_marked(args[0])
-        )
+        source = args[0] if args and name in CONVERTERS else None
+        return isinstance(source, Tensor) and is_marked(source)
     return None
 
 
 def is_mismatch(name: str, args: Any, tensors: list[Tensor]) -> bool:
     """For a call with at least one tensor on the second device."""
-    if name in ("__getitem__", "__setitem__"):
+    if name in ("__getitem__", "__setitem__", "index_put", "index_put_") and args[1:]:
         indices = [index for index in tensors_in(args[1]) if index.dim()]
         values = [value for value in tensors_in(args[2:]) if indices and value.dim()]
         if is_marked(args[0]):
