@@ -217,12 +217,12 @@ def each_example_once(student: Student, batch_size: int) -> None:
     classifiers.expect_last_loss(got, RIGHT, **call)
 
 
-@train_mlp.check("value", cases=1, replay=False, **ONE_BATCH, start=small_network)
-def large_features(
-    student: Student, start: list[Tensor], features: Tensor, lr: float, **rest: Any
-) -> None:
+@train_mlp.check("value", replay=False)
+def large_features(student: Student) -> None:
     """The steps are right for large features, whose gradients are large too."""
-    steps(student, [start[0] / 64, *start[1:]], features=features * 64, lr=lr / 64**2, **rest)
+    start = [torch.tensor([[1 / 128]]), torch.ones(1), torch.tensor([[0.5, -0.5]]), torch.zeros(2)]
+    example = {"features": torch.tensor([[128.0]]), "labels": torch.tensor([1])}
+    steps(student, start, **example, lr=2**-14, num_epochs=2, batch_size=1)
 
 
 @train_mlp.check(

@@ -64,6 +64,7 @@ class Trainer:
     batches: Callable[[Tensor, int], Sequence[Tensor]] = lambda rows, size: rows.split(size)
     frozen: tuple[int, ...] = ()
     clears: bool = True
+    limit: float = torch.inf  # on each entry of a mean gradient
     repeats: bool = True  # whether the epochs after the first have any batches
     # From the losses at an epoch's end, and those that each of its batches had.
     report: Callable[[Tensor, list[Tensor]], Tensor] = lambda end, batches: end.mean()
@@ -80,7 +81,8 @@ class Trainer:
                 seen[-1].sum().backward()
                 for k, p in enumerate(params):
                     if p.grad is not None and k not in self.frozen:
-                        p.data.sub_(p.grad, alpha=lr / self.divisor(len(rows), batch_size))
+                        mean = p.grad / self.divisor(len(rows), batch_size)
+                        p.data.sub_(mean.clamp(-self.limit, self.limit), alpha=lr)
                     p.grad = None if self.clears else p.grad
             with torch.no_grad():
                 losses.append(self.report(self.loss(self.model(X, *params), y), seen).item())
@@ -200,6 +202,9 @@ SLIPS: dict[str, list[dict[str, Any]]] = {
             "divisor": lambda rows, batch_size: 1,
             "report": lambda end, batches: end.sum(),
         },
+    ],
+    "You clip large gradients. Plain SGD takes them as they are.": [
+        {"limit": limit} for limit in (1, 5, 10)
     ],
     "You apply softmax twice. F.cross_entropy and cross_entropy_logits take the logits.": [
         {"loss": lambda logits, y: cross_entropies(logits.softmax(1), y)}
