@@ -28,7 +28,8 @@ def sgd(params: list[Tensor], lr: float, batch_size: int) -> None:
     - Those same tensors end up holding p - lr * p.grad / batch_size.
       Rounding lr to float32 is fine.
     - They stay leaves that require grad, with their dtype and device.
-    - Afterwards each .grad is all zeros, or None.
+    - Afterwards each .grad is all zeros, or None, even if lr is 0.
+    - The list itself stays as it is.
     - Autograd is on when sgd is called. Leave it on, and torch's other global
       settings as they were.
 

@@ -84,6 +84,12 @@ def extreme_scores(student: Student, y_hat: Tensor, y: Tensor, line: tuple[float
     fraction(student, y_hat * slope + offset, y)
 
 
+@accuracy.check("value", replay=False, always=[{"y_hat": torch.tensor([[2.0], [1.5], [-1.0]])}])
+def one_class(student: Student, y_hat: Tensor) -> None:
+    """With one class every prediction is right, whatever its score."""
+    fraction(student, y_hat, torch.zeros(len(y_hat), dtype=torch.int64))
+
+
 @accuracy.check("value", cases=1, replay=False, y_hat=scores("12 3"), y=partly_right)
 def close_in_float64(student: Student, y_hat: Tensor, y: Tensor) -> None:
     """float64 scores are told apart even where float32 could not."""
@@ -164,10 +170,10 @@ def rounded(y_hat: Tensor, y: Tensor, *, digits: int) -> float:
     return round(oracle(y_hat, y), digits)
 
 
-@accuracy.mistake()
-def floor_division(y_hat: Tensor, y: Tensor) -> float:
+@accuracy.mistake(kind=[int, float])
+def floor_division(y_hat: Tensor, y: Tensor, *, kind: type) -> float:
     """You divide with //, which rounds down to a whole number."""
-    return count(y_hat, y, kind=int) // len(y)
+    return count(y_hat, y, kind=kind) // len(y)
 
 
 @accuracy.mistake(dtype=[torch.uint8, torch.int8])
@@ -192,3 +198,15 @@ def through_float32(y_hat: Tensor, y: Tensor) -> float:
 def not_detached(y_hat: Tensor, y: Tensor) -> float:
     """NumPy refuses a tensor that requires grad. Stay in torch, or call .detach() first."""
     return oracle(torch.tensor(y_hat.numpy()), y)
+
+
+@accuracy.mistake()
+def one_class_as_two(y_hat: Tensor, y: Tensor) -> float:
+    """You read a single column as a choice between two classes. It is one class, number 0."""
+    return oracle(y_hat, y) if y_hat.shape[1] > 1 else share(y_hat[:, 0] <= 0.5)
+
+
+@accuracy.mistake()
+def by_class(y_hat: Tensor, y: Tensor) -> float:
+    """You average the accuracies of the classes. Every row should count the same."""
+    return share(torch.tensor([oracle(y_hat[y == c], y[y == c]) for c in y.unique()]))

@@ -14,15 +14,16 @@ closed_form = Part("closed_form", banned=["lstsq"])
 
 def well_behaved(draw: Draw) -> Tensor:
     n, d = draw.shape("n d")
-    while torch.linalg.cond(X := draw.uniform((max(n, d), d))) > 10:
-        pass
-    return X
+    for _ in range(50):
+        if torch.linalg.cond(X := draw.uniform((max(n, d), d))) <= 10:
+            return X
+    return stretched(X, 5, condition=9)  # a large square X is hardly ever well behaved by luck
 
 
-def stretched(X: Tensor, largest: float) -> Tensor:
-    """With this largest singular value, and a condition number just under 30."""
+def stretched(X: Tensor, largest: float, condition: float = 29) -> Tensor:
+    """With this largest singular value and this condition number."""
     U, singular, V = torch.linalg.svd(X, full_matrices=False)
-    return U * (largest * torch.logspace(0, -1, len(singular), base=29)) @ V
+    return U * (largest * torch.logspace(0, -1, len(singular), base=condition)) @ V
 
 
 def at_the_limits(draw: Draw) -> Tensor:
@@ -75,6 +76,20 @@ def where_descent_ends(student: Student, X: Tensor, y: Tensor) -> None:
 )
 def hard_matrices(student: Student, X: Tensor, y: Tensor) -> None:
     """It is right when X is very small, very large, or has a condition number near 30."""
+    values(student, X, y)
+
+
+def tall_or_wide(draw: Draw) -> Tensor:
+    return stretched(draw.uniform(draw.choose([(600, 2), (18, 16)])), 5)
+
+
+def some_zeros(draw: Draw) -> Tensor:
+    return noisy_labels(draw).relu()
+
+
+@closed_form.check("value", cases=2, replay=False, X=tall_or_wide, y=some_zeros)
+def large_problems(student: Student, X: Tensor, y: Tensor) -> None:
+    """It is right for many examples or many features, and a label of 0 counts like any other."""
     values(student, X, y)
 
 
@@ -178,3 +193,9 @@ def reshaped(X: Tensor, y: Tensor) -> Tensor:
 def small_determinant(X: Tensor, y: Tensor, *, least: float) -> Tensor:
     """You give up when the determinant is small. It is small whenever X's numbers are."""
     return torch.linalg.pinv(X) @ y * (torch.det(X.T @ X) >= least)
+
+
+@closed_form.mistake()
+def drops_zero_labels(X: Tensor, y: Tensor) -> Tensor:
+    """You leave out the examples whose label is 0. They count like any other."""
+    return torch.linalg.pinv(X * (y != 0)) @ y

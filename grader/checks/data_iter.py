@@ -89,8 +89,12 @@ def wrong_sizes(sizes: list[int], n: int, batch_size: int) -> str | None:
     full, rest = divmod(n, batch_size)
     if len(sizes) > n + 1:
         return "Your iterator never ends. It should stop after one pass."
-    if 0 in sizes:
+    if sizes == [*[batch_size] * full, *([rest] if rest else []), 0]:
         return "You yield an empty batch. Your loop goes one step too far."
+    if sizes[:1] == [batch_size] and len(sizes) > 1 and not any(sizes[1:]):
+        return "Every batch after the first is empty. A slice needs its end, not its length."
+    if n > 2 and sizes == [min(batch_size, n - start) for start in range(n)]:
+        return "Your batches overlap: each starts one example later. Step by batch_size."
     if rest and sizes == [batch_size] * full:
         return "You drop the short last batch, as n // batch_size batches do."
     if rest and sizes == [batch_size] * (full + 1):
@@ -99,7 +103,7 @@ def wrong_sizes(sizes: list[int], n: int, batch_size: int) -> str | None:
         return "You yield only one batch. Is the `yield` outside the loop?"
     if sum(sizes) == n and max(sizes) - min(sizes) <= 1 and max(sizes) <= batch_size:
         return "You cut the data into equal parts, as chunk does. Each should have batch_size."
-    if len(sizes) > 1 and 10 in sizes and batch_size != 10:
+    if len(sizes) > 1 and 10 in sizes and set(sizes[1:-1]) <= {10} and batch_size != 10:
         return "Your batches have size 10. Did a line `batch_size = 10` slip into the function?"
     return None
 

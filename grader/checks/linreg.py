@@ -120,3 +120,21 @@ def weights_down_the_rows(X: Tensor, w: Tensor, b: Tensor) -> Tensor:
 def bent(X: Tensor, w: Tensor, b: Tensor, *, bend: Callable[..., Tensor]) -> Tensor:
     """You pass the result through another function. A prediction may be any number."""
     return bend(X @ w + b)
+
+
+@linreg.mistake()
+def summed_over_all(X: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    """You add up all the examples together. Each row of X needs a sum of its own."""
+    return (X @ w).sum() + b
+
+
+@linreg.mistake()
+def two_features(X: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    """You use exactly two features. X may have any number of columns."""
+    return (X[:, 0] * w[0] + X[:, 1] * w[1] + b)[:, None]
+
+
+@linreg.mistake()
+def layout_guessed(X: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    """You transpose X when it is square. The examples are always its rows."""
+    return (X.T if len(X) == len(w) else X) @ w + b

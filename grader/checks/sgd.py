@@ -98,6 +98,34 @@ def extreme_gradients(
     step(student, params, [grad * factor for grad in grads], **rest)
 
 
+@sgd.check("value", cases=1, replay=False, p=tensor("a"), grads=tensor("2 a"))
+def equal_parameters(student: Student, p: Tensor, grads: Tensor) -> None:
+    """Two parameters that hold the same numbers each make their own step."""
+    step(student, [p.clone().requires_grad_() for _ in grads], [g.clone() for g in grads], 0.5, 2)
+
+
+@sgd.check("contract", cases=1, replay=False, params=parameters, grads=gradients)
+def zero_lr(student: Student, **call: Any) -> None:
+    """With an lr of 0 nothing moves, and the gradients are cleared all the same."""
+    step(student, **call, lr=0.0, batch_size=2)
+    gradients_cleared(student, **call, lr=0.0, batch_size=2)
+
+
+def keeps_list(sgd: Sgd) -> bool:
+    w, b = torch.ones(2, requires_grad=True), torch.ones(1, requires_grad=True)
+    (w + b).sum().backward()
+    params = [w, b]
+    sgd(params, 0.5, 2)
+    return len(params) == 2 and params[0] is w and params[1] is b
+
+
+@sgd.check("contract", replay=False)
+def same_list(student: Student) -> None:
+    """The list still holds the same tensors, ready for the next step."""
+    mistake = "You take items out of the caller's list, or replace or reorder them. Only read it."
+    expect(student.run(keeps_list), "The list params has changed.", mistake=mistake)
+
+
 def descend(sgd: Sgd, target: Tensor, curvature: Tensor) -> Tensor:
     w = torch.zeros_like(target, requires_grad=True)
     for _ in range(14):
@@ -223,3 +251,32 @@ def momentum(params: list[Any], lr: float, batch_size: int) -> None:
     for p in params:
         p.grad = p.velocity = 0.9 * getattr(p, "velocity", 0) + p.grad
     update(params, lambda grad: -lr * grad / batch_size)
+
+
+@sgd.mistake()
+def zeroes_parameters(params: list[Tensor], lr: float, batch_size: int) -> None:
+    """You set the parameter itself to zero. It is p.grad that is cleared."""
+    for p in params:
+        p.data.zero_()
+
+
+@sgd.mistake()
+def keeps_only_the_step(params: list[Tensor], lr: float, batch_size: int) -> None:
+    """You replace the parameter by the step, as `= -` does. Subtract the step from it."""
+    zeroes_parameters(params, lr, batch_size)
+    update(params, lambda grad: -lr * grad / batch_size)
+
+
+@sgd.mistake()
+def returns_early(params: list[Tensor], lr: float, batch_size: int) -> None:
+    """You do nothing when lr is 0. The gradients must still be cleared."""
+    update(params if lr else [], lambda grad: -lr * grad / batch_size)
+
+
+@sgd.mistake()
+def skips_equal(params: list[Tensor], lr: float, batch_size: int) -> None:
+    """You skip a parameter that equals an earlier one. Each has a gradient of its own."""
+    new = [p for k, p in enumerate(params) if not any(map(p.equal, params[:k]))]
+    update(new, lambda grad: -lr * grad / batch_size)
+    for p in params:
+        p.grad = None

@@ -123,3 +123,9 @@ def divided_by_n(y_hat: Tensor, y: Tensor) -> Tensor:
 def guarded(y_hat: Tensor, y: Tensor, *, guard: float) -> Tensor:
     """You add a small constant, which swamps a tiny loss. Nothing here needs a guard."""
     return error(y_hat, y) ** 2 / 2 + guard
+
+
+@squared_loss.mistake(whole=[True, False])
+def no_brackets(y_hat: Tensor, y: Tensor, *, whole: bool) -> Tensor:
+    """Only y is squared, since ** comes before -. Put the difference in brackets."""
+    return error(y_hat, y**2) / 2 if whole else error(y_hat, y**2 / 2)

@@ -100,6 +100,9 @@ def wrong_noise(X: Tensor, noise: Tensor, w: Tensor, b: float, noise_std: float)
         "There is no noise in y. Is it missing, or added to X before y is computed?": (
             std < 1e-5 and abs(mean) < 1e-5
         ),
+        "You add noise_std itself. It is the size of the noise, which must be drawn at random.": (
+            std < 1e-5 and abs(mean - noise_std) < 1e-5
+        ),
         "All the examples share one noise value. Each needs its own.": std < 1e-5,
         "You ignore noise_std, and always use 0.01.": near(std, 0.01) and noise_std != 0.01,
         "You do not multiply the noise by noise_std.": near(std, 1),
@@ -113,10 +116,10 @@ def wrong_noise(X: Tensor, noise: Tensor, w: Tensor, b: float, noise_std: float)
     return next((mistake for mistake, holds in signs.items() if holds), None)
 
 
-def expect_noise(result: Any, w: Tensor, b: float, noise_std: float) -> None:
+def expect_noise(result: Any, w: Tensor, b: float, noise_std: float, cause: str = "") -> None:
     X, y = data_in(result, w, MANY)
     noise = noise_in(X, y, w, b)
-    mistake = wrong_noise(X, noise, w, b, noise_std)
+    mistake = cause or wrong_noise(X, noise, w, b, noise_std)
     expect_normal(noise, noise_std, "The noise, y - (X w + b),", mistake)
     expect(
         are_independent(torch.cat([X, noise / noise_std], dim=1)),
@@ -171,10 +174,13 @@ def reseeded(synthetic_data: SyntheticData, w: Tensor, b: float) -> Any:
 @synthetic_data.check("probability", replay=False, always=[HOUSES])
 def default_noise(student: Student, w: Tensor, b: float) -> None:
     """noise_std is 0.01 unless it is given."""
-    expect_noise(student.synthetic_data(w, b, MANY), w, b, 0.01)
+    cause = "Your noise is right when noise_std is given, but its default is not 0.01."
+    expect_noise(student.synthetic_data(w, b, MANY), w, b, 0.01, cause)
     given, again, default = (data_in(r, w, 8)[1] for r in student.run(reseeded, w, b))
     if torch.equal(given, again):  # torch's generator is the only one in use, so we can be exact
-        expect_close(default, given, "With the same seed and no noise_std, y", scale=0)
+        expect_close(
+            default, given, "With the same seed and no noise_std, y", scale=0, mistake=cause
+        )
 
 
 def one_by_one(synthetic_data: SyntheticData, w: Tensor, b: float) -> Any:

@@ -45,13 +45,13 @@ def fit_in(result: Any, d: int, num_epochs: int) -> Fit:
 
 
 def on_zeros(train_linreg: Train, d: int) -> Fit:
-    return train_linreg(torch.zeros(2, d), torch.zeros(2, 1), 0.125, 2, 2)
+    return train_linreg(torch.zeros(2, d), torch.zeros(2, 1), 0.125, 3, 2)
 
 
 @train_linreg.check("value", basic=True, replay=False, always=[{"d": 3}, {"d": 1000}])
 def start(student: Student, d: int) -> None:
     """On data that is all 0 nothing moves, so w is still near zero and b is zero."""
-    w, b, _ = fit_in(student.run(on_zeros, d), d, 2)
+    w, b, _ = fit_in(student.run(on_zeros, d), d, 3)
     expect(w.isfinite().all() and b.isfinite().all(), "w or b is NaN or infinite.", got=(w, b))
     # Laurent and Massart's bound for a sum of squares: a fair start fails once in 1e10 times.
     largest = 0.01 * (d + 2 * (23 * d) ** 0.5 + 2 * 23) ** 0.5
@@ -174,6 +174,12 @@ def any_order(student: Student, call: tuple[Tensor, Tensor, float, int, int]) ->
     """w, b and the losses are those of SGD for some order of the examples. (Expected is the
     nearest such result.)"""
     expect_steps(student, *call)
+
+
+@train_linreg.check("value", replay=False)
+def long_run(student: Student) -> None:
+    """Every epoch runs, with the same lr, even where that is too large and the loss rises."""
+    expect_steps(student, torch.tensor([[1.0, -2.0]]), torch.tensor([[4e6]]), 0.3359375, 24, 1)
 
 
 def houses(train_linreg: Train, seed: int) -> Any:
