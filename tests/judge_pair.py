@@ -108,5 +108,6 @@ class Judges:
         assert self.run(code, confined=False) is None
 
     def pid(self):
+        self.grade("", confined=False)  # it has started by the time that it answers
         top = psutil.Process(self.process.pid)
         return next(p.pid for p in [top, *top.children()] if p.cmdline()[0] == sys.executable)
