@@ -13,6 +13,7 @@ from grader.judge import verdict as verdicts
 from grader.judge.cases import cases_of
 from grader.kit.part import parts_of
 from grader.kit.show import brief, literal
+from grader.views.text import pasteable
 from grader.worker.values import encode
 from tools import bank
 
@@ -46,6 +47,12 @@ def test_common_mistakes_are_named(verdict, code, mistake):
 
 def test_no_evidence_no_guess(verdict):
     assert verdict("relu", relu("return X.sin() + 7")).failures[0].mistake is None
+
+
+def test_a_later_check_does_not_rename_an_earlier_fault(verdict):
+    result = verdict("linreg", "def linreg(X, w, b):\n    return X @ w + b.item()\n")
+    assert len(result.failures) > 1
+    assert all("cut off" in (failure.mistake or "cut off") for failure in result.failures)
 
 
 def test_points(verdict):
@@ -116,7 +123,7 @@ def pasted(code, example):
     with contextlib.redirect_stdout(io.StringIO()), torch.random.fork_rng(devices=[]):
         exec(code, scope)
         try:
-            exec(example if "print(" in example else f"print({example})", scope)
+            exec(pasteable(example), scope)
         except Exception as error:
             return f"{type(error).__name__}: {error}"
     return shown[-1]

@@ -15,7 +15,7 @@ from grader.instructor.overview import Overview
 from grader.instructor.submissions import MOST_VERSIONS, Submission
 from grader.options import Options
 from grader.results import POINTS, ExerciseResult, Report
-from grader.views.text import plain
+from grader.views.text import pasteable, plain
 
 LONGEST_LISTING = 12_000  # characters of one file shown in the report
 TEMPLATES = Path(__file__).parent / "templates"
@@ -34,7 +34,7 @@ environment = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-environment.filters.update(number=number, feedback_file=feedback_file)
+environment.filters.update(number=number, feedback_file=feedback_file, pasteable=pasteable)
 
 
 def listing(source: bytes) -> str:

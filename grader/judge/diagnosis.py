@@ -33,13 +33,14 @@ class Diagnosis:
         done = {earlier.case: earlier for earlier in history}
         trials = [done.get(case) or self.run(case) for case in cases_of(check, self.seed)]
         failed = [each for each in trials if each.failure]
-        basics = [t for t in history if t.case.check.basic and t.case.check is not check]
-        basics = [
-            t for t in basics if t.case in cases_of(t.case.check, self.seed) and not t.failure
-        ]
+        others = [t for t in history if t.case.check is not check]
+        others = [t for t in others if t.case in cases_of(t.case.check, self.seed)]
+        evidence = [t for t in others if t.failure or t.case.check.basic]
+        # A check's own signature takes for granted that the checks before it passed.
+        signature = None if any(t.failure for t in others) else best_evidenced(trial, failed)
         mistake = (
-            matching_formula(self.exercise, self.part, trials + basics)
-            or best_evidenced(trial, failed)
+            matching_formula(self.exercise, self.part, trials + evidence)
+            or signature
             or common_mistake(failed, len(trials))
         )
         return named(self.smallest(trial), mistake)

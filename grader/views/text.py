@@ -38,6 +38,11 @@ def abridged(label: str, text: str, note: str) -> str:
     return "\n".join(lines)
 
 
+def pasteable(example: str) -> str:
+    """In a file, a bare call would show nothing."""
+    return example if "print(" in example else f"print({example})"
+
+
 def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
     """(label, text) in the order in which they are read."""
     if check.description:
@@ -46,9 +51,7 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
     if check.location:
         yield "Where", labelled("Where", check.location)
     if check.example:
-        code = abridged("Example", check.example, ": --json has them all")
-        if "print(" not in code:  # in a file, a bare call shows nothing
-            code = f"print({code})"
+        code = abridged("Example", pasteable(check.example), ": --json has them all")
         # Unindented, so that it can be pasted as it is.
         yield "Example", f"\nTo see it, paste this below your code:\n\n{plain(code)}\n"
     for label, text in (("Got", check.got), ("Expected", check.expected)):
