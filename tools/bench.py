@@ -1,6 +1,7 @@
 """Measures speed and memory against `import torch`: `python -m tools.bench [PART...]`.
 
-T and M are the wall time and the peak memory of `python -c "import torch"` in the same run.
+T and M are the wall time and the peak memory of `python -c "import torch"`. They are measured just
+before and just after each row, because a shared machine's speed drifts.
 """
 
 import argparse
@@ -48,8 +49,12 @@ def run(*words: object, cwd: Path, env: dict[str, str] | None = None) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss)
 
 
+def median_of(costs: list[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
 def median(measure: Callable[[], Cost]) -> Cost:
-    return Cost(*map(statistics.median, zip(*(measure() for _ in range(REPEATS)), strict=True)))
+    return median_of([measure() for _ in range(REPEATS)])
 
 
 def sample(name: str, right: bool, rng: random.Random) -> str:
@@ -62,14 +67,23 @@ class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder, self.rng = folder, random.Random(0)
         write_workbook(folder, EXERCISES)
-        self.unit = median(lambda: run("-c", "import torch", cwd=folder))
-        print(f"T = {self.unit.seconds:.2f} s, on {cores()} cores\n")
+        self.imports: list[Cost] = []
+        self.unit()
+        print(f"On {cores()} cores\n")
 
-    def row(self, work: str, target: float | None, cost: Cost, share: int = 1) -> None:
-        ratio = cost.seconds / share / self.unit.seconds
+    def unit(self) -> Cost:
+        """T and M, for the work that was done since the last call."""
+        self.imports += [run("-c", "import torch", cwd=self.folder) for _ in range(3)]
+        return median_of(self.imports[-6:])
+
+    def row(
+        self, work: str, target: float | None, cost: Cost, share: int = 1, unit: Cost | None = None
+    ) -> None:
+        unit = unit or self.unit()
+        ratio = cost.seconds / share / unit.seconds
         aim = f"{'meets' if ratio <= target else 'MISSES'} {target:g} T" if target else ""
-        memory = f"{cost.memory / self.unit.memory:.2f} M" if cost.memory else ""
-        print(f"{work:<48}{ratio:7.3f} T  {memory:<8}{aim}", flush=True)
+        memory = f"{cost.memory / unit.memory:.2f} M" if cost.memory else ""
+        print(f"{work:<44}{ratio:7.3f} T  {memory:<8}T={unit.seconds:.2f}s  {aim}", flush=True)
 
     def grade(self, *words: object) -> Cost:
         return run("-m", "grader", *words, cwd=self.folder)
@@ -113,22 +127,21 @@ class Bench:
 
             assert watch.stdout
             watch.stdout.readline()
-            medians: dict[bool, list[float]] = {False: [], True: []}
-            print(f"\n{'save to verdict':<24}  wrong    right")
+            costs: dict[bool, list[Cost]] = {False: [], True: []}
             for name in EXERCISES:
-                for right, seconds in medians.items():
+                for right, each in costs.items():
                     codes = [sample(name, right, self.rng) for _ in range(REPEATS)]
-                    times = [verdict_time(name, code, right).seconds for code in codes]
-                    seconds.append(statistics.median(times))
+                    each.append(median_of([verdict_time(name, code, right) for code in codes]))
                 verdict_time(name, bank.solution_of(name).code, True)
-                ratios = [f"{each[-1] / self.unit.seconds:.3f} T" for each in medians.values()]
-                print(f"{name:<24}{'  '.join(ratios)}", flush=True)
             watch.terminate()
+        unit = self.unit()
+        print(f"\n{'save to verdict':<24}  wrong    right")
+        for name, *pair in zip(EXERCISES, *costs.values(), strict=True):
+            print(f"{name:<22}", *(f" {cost.seconds / unit.seconds:.3f} T" for cost in pair))
         print()
-        for right, seconds in medians.items():
-            kind = "right" if right else "wrong"
-            self.row(f"grade watch, median, {kind}", 0.12, Cost(statistics.median(seconds), 0))
-            self.row(f"grade watch, slowest exercise, {kind}", 0.5, Cost(max(seconds), 0))
+        for kind, each in zip(["wrong", "right"], costs.values(), strict=True):
+            self.row(f"grade watch, median, {kind}", 0.12, median_of(each), unit=unit)
+            self.row(f"grade watch, slowest exercise, {kind}", 0.5, max(each), unit=unit)
 
     def submissions(self, size: int) -> Path:
         folder = self.folder / f"class of {size}"
@@ -142,7 +155,7 @@ class Bench:
     def grade_class(self, size: int) -> Path:
         folder = self.submissions(size)
         cost = self.grade("class", folder, "--out", f"{folder} graded", "--only", ",".join(CORE))
-        self.row(f"grade class of {size}, confined, a submission", 0.2, cost, size)
+        self.row(f"grade class of {size}, confined, each", 0.2, cost, size)
         return folder
 
     def hundred(self) -> None:
@@ -154,7 +167,7 @@ class Bench:
         with ThreadPoolExecutor(cores()) as pool:
             costs = list(pool.map(lambda student: run(*words, cwd=student, env=lean), students))
         cost = Cost(time.perf_counter() - start, max(each.memory for each in costs))
-        self.row("plain pytest on the same, a submission", None, cost, len(students))
+        self.row("plain pytest on the same, each", None, cost, len(students))
 
     def thousand(self) -> None:
         self.grade_class(1000)
