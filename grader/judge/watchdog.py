@@ -33,12 +33,11 @@ class Worker:
         self.finished = threading.Event()
         self.killing = threading.Lock()
         self.watchdog = threading.Thread(target=self.watch, daemon=True)
-        with contextlib.suppress(OSError):  # a dead worker shows when its reply is read
-            wire.write(process.requests, wire.Prepare(options))
+        self.ask(wire.Prepare(options))
 
     def __enter__(self) -> Self:
         try:
-            self(None)
+            self.reply()
         except BaseException as error:
             self.__exit__()
             if isinstance(error, Stopped):  # no student's code has run yet
@@ -62,12 +61,17 @@ class Worker:
                 self.finished.set()
                 self.process.kill()
 
-    def __call__(self, request: wire.Request | None) -> wire.Reply:
-        """None only waits for the reply that is due."""
+    def __call__(self, request: wire.Request) -> wire.Reply:
+        self.ask(request)
+        return self.reply()
+
+    def ask(self, request: wire.Request) -> None:
+        self.pending = request
+        with contextlib.suppress(OSError):  # a dead worker shows when its reply is read
+            wire.write(self.process.requests, request)
+
+    def reply(self) -> wire.Reply:
         try:
-            self.pending = request
-            if request:
-                wire.write(self.process.requests, request)
             reply = REPLIES.decode(wire.read(self.process.replies))
         except (EOFError, OSError, DecodeError, UnicodeError):
             self.kill()
