@@ -10,12 +10,12 @@ from pathlib import Path
 from grader import course
 from grader.errors import UsageError
 from grader.files import write_atomically
+from grader.judge.cache import GRADER
 from grader.results import POINTS
 from grader.sources import task_for
 from grader.student.workbook import write_workbook
 from grader.views.terminal import say
 
-GRADER = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
 SCRIPTS = ["setup.sh", "run_autograder"]
 PACKAGE = ["**/*.py", "py.typed", "stubs/*", "**/templates/*"]

@@ -23,7 +23,7 @@ from grader.judge.hosts import ForkingHost, Host
 from grader.judge.verdict import Judge
 from grader.options import ONE_THREAD, Options
 from grader.results import POINTS, ExerciseResult
-from grader.views.text import failure_text, labelled, plain
+from grader.views.text import plain, report_text
 from grader.worker.confined import NOBODY, become_nobody, limit_processes, yield_memory
 
 RESULTS = Path("results/results.json")
@@ -58,11 +58,7 @@ def entry_for(result: ExerciseResult) -> Entry:
     if not result.failures:
         state = "not started" if result.status == "todo" else "missing"
         return Entry(result.name, f"{result.name}.py is {state}.")
-    first, *others = result.failures
-    lines = [f"{result.name} fails the check {first.name}", failure_text(first)]
-    if others:
-        lines.append(labelled("Also", f"{', '.join(check.name for check in others)} failed."))
-    return Entry(result.name, "\n".join(lines), result.score)
+    return Entry(result.name, report_text(result.name, result.failures), result.score)
 
 
 def publish(entries: dict[str, Entry], notes: list[str]) -> None:

@@ -11,7 +11,7 @@ from grader.judge.session import Session
 from grader.options import Options
 from grader.results import ExerciseResult
 from grader.sources import Task, graded_names
-from grader.views.text import failure_text, points
+from grader.views.text import points, report_text
 from grader.worker import state
 from grader.worker.runner import Runner
 from grader.worker.wire import Prepare
@@ -47,6 +47,6 @@ def check(
         runner(Prepare(options))
         result = Session(Task(exercise, {}), options, runner, only=name).grade()
     print(f"{name}: {result.status}, {points(result.score)} of {result.max_score} points")
-    for failure in result.failures[:1]:
-        print(f"\n{name} fails the check {failure.name}\n{failure_text(failure)}")
+    if result.failures:
+        print(f"\n{report_text(name, result.failures[:1])}")
     return result

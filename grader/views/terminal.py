@@ -14,13 +14,13 @@ from rich.text import Text
 
 from grader.course import CHAPTERS
 from grader.results import ExerciseResult, Report
-from grader.views.text import WIDTH, failure_sections, labelled, plain, points
+from grader.views.text import WIDTH, plain, points, report_sections
 
 T = TypeVar("T")
 URGENCY = ["error", "failed", "todo", "missing", "passed"]
 WORDS = {"todo": "to do", "error": "not graded"}
 COLOURS = {"passed": "green", "failed": "red", "error": "magenta", "missing": "yellow"}
-SECTION_STYLES = {"Problem": "red", "Likely": "yellow", "Example": "cyan"}
+SECTION_STYLES = {"Heading": "bold", "Problem": "red", "Likely": "yellow", "Example": "cyan"}
 
 
 @functools.cache
@@ -93,12 +93,8 @@ def show_failure(result: ExerciseResult) -> None:
         say(f"The grader broke on {result.name}. That is not your mistake, and not a zero:", "bold")
         say(result.error)
         return
-    first, *others = result.failures
-    say(f"{result.name} fails the check {first.name}", "bold")
-    for label, text in failure_sections(first):
+    for label, text in report_sections(result.name, result.failures):
         say(text, SECTION_STYLES.get(label, ""))
-    if others:
-        say(labelled("Also", f"{', '.join(check.name for check in others)} failed."))
 
 
 def show_next_step(result: ExerciseResult, folder: Path) -> None:

@@ -66,3 +66,16 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
 
 def failure_text(check: CheckResult) -> str:
     return "\n".join(text for _, text in failure_sections(check))
+
+
+def report_sections(name: str, failures: list[CheckResult]) -> Iterator[tuple[str, str]]:
+    """The first failure in full, and the others by name."""
+    first, *others = failures
+    yield "Heading", f"{name} fails the check {first.name}"
+    yield from failure_sections(first)
+    if others:
+        yield "Also", labelled("Also", f"{', '.join(check.name for check in others)} failed.")
+
+
+def report_text(name: str, failures: list[CheckResult]) -> str:
+    return "\n".join(text for _, text in report_sections(name, failures))
