@@ -1,128 +1,198 @@
-"""The exercises in order, and where a workbook keeps them."""
+"""A course is a folder: course.toml, solutions/ and checks/. The engine names no exercise."""
 
+import ast
 import difflib
+import functools
+import hashlib
+import importlib
+import keyword
+import sys
 from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 
-from grader.errors import UsageError
+import msgspec
+from msgspec import Struct, field
 
-CHAPTERS = {
-    "regression": [
-        "synthetic_data",
-        "data_iter",
-        "linreg",
-        "squared_loss",
-        "sgd",
-        "train_linreg",
-        "closed_form",
-        "gradient_descent",
-        "linreg_concise",
-    ],
-    "classification": [
-        "flatten",
-        "softmax",
-        "cross_entropy",
-        "cross_entropy_logits",
-        "accuracy",
-        "train_softmax",
-    ],
-    "perceptrons": [
-        "relu",
-        "leaky_relu",
-        "sigmoid",
-        "tanh",
-        "collapse_affine",
-        "mlp_forward",
-        "mlp_backward",
-        "train_mlp",
-    ],
-    "differentiation": [
-        "derivatives",
-        "numerical_gradient",
-        "jacobian",
-        "autograd_basics",
-        "forward_mode",
-        "reverse_mode",
-    ],
-    "counting": [
-        "divisors",
-        "arrangements",
-        "labelled_trees",
-    ],
-}
-EXERCISES = [name for names in CHAPTERS.values() for name in names]
+from grader import sources
+from grader.errors import CourseError, UsageError
+from grader.stubs import stub_of
 
-# Untouched copies of exercises/, so that an installed grader can write and reset a workbook.
-STUBS = Path(__file__).parent / "stubs"
-GUIDE = STUBS / "README.md"
-ASSIGNED = "assigned.txt"
+MANIFEST = "course.toml"
+SEALED = "sealed"  # in a handout, the folder that stands in for solutions/
+SOURCES = ("solutions", "checks", SEALED)
+GUIDE = "exercises/README.md"
+GRADER = Path(__file__).parent
+# A wheel carries the course that comes with Gradlings as data. In a checkout it is the top folder.
+BUNDLED = GRADER / "bundled" if (GRADER / "bundled").is_dir() else GRADER.parent
 
 
-def stub(name: str) -> bytes:
-    return (STUBS / f"{name}.stub").read_bytes()
+class Chapter(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    exercises: tuple[str, ...]
+    title: str = ""
 
 
-def select(words: Iterable[str]) -> list[str]:
-    """The exercises that names, paths and chapters stand for, in course order."""
-    chosen: set[str] = set()
-    for word in words:
-        name = Path(word).stem
-        if name not in EXERCISES and name not in CHAPTERS:
-            close = difflib.get_close_matches(name.lower(), [*EXERCISES, *CHAPTERS], n=1)
-            advice = f"Did you mean {close[0]}?" if close else "`grade check` lists them all."
-            raise UsageError(f"There is no exercise or chapter called {word!r}. {advice}")
-        chosen.update(CHAPTERS.get(name, [name]))
-    return [name for name in EXERCISES if name in chosen]
+class Seal(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a handout's cases were recorded with."""
+
+    seed: int = 0
+    examples: int | None = None
 
 
-def find_exercises(folder: Path | None = None) -> Path:
-    """The folder given, or else the exercises/ of the workbook that we are in."""
-    if folder is not None:
-        if not folder.is_dir():
-            raise UsageError(f"There is no folder {folder}.")
-        return folder
-    for parent in [Path.cwd(), *Path.cwd().parents]:
-        if (parent / "exercises").is_dir():
-            return parent / "exercises"
-    raise UsageError(
-        "There is no exercises folder here. Go to your workbook, name a folder with --dir, "
-        "or write a new workbook with `grade init DIR`."
-    )
+class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    title: str = ""
+    chapters: tuple[Chapter, ...] = field(default=(), name="chapter")
+    sealed: Seal | None = None
+    path: str = ""  # as text, so that it can be sent to another process
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path)
+
+    @property
+    def names(self) -> list[str]:
+        return [name for chapter in self.chapters for name in chapter.exercises]
+
+    def home(self, name: str) -> Path:
+        """The folder of the course that the exercise comes from: this one, or the bundled one."""
+        return home_of(self, name)
+
+    def solution_file(self, name: str) -> Path:
+        return self.home(name) / "solutions" / f"{name}.py"
+
+    def checks_file(self, name: str) -> Path:
+        """An author may put her own checks on a bundled exercise."""
+        own = self.folder / "checks" / f"{name}.py"
+        return own if own.is_file() else self.home(name) / "checks" / own.name
+
+    def is_graded(self, name: str) -> bool:
+        """False for what a handout holds only because its exercises import it."""
+        return not self.sealed or self.checks_file(name).is_file()
+
+    def solutions(self) -> dict[str, bytes]:
+        """By module name, with whatever they may import."""
+        return solutions_of(self)
+
+    def stub(self, name: str) -> bytes:
+        return stub_in(self, name)
+
+    def graded_names(self, name: str) -> list[str]:
+        """The functions and classes that an exercise leaves to the student."""
+        return sources.graded_names(self.stub(name))
+
+    def is_untouched(self, name: str, source: bytes) -> bool:
+        return sources.is_untouched(self.stub(name), source)
+
+    def guide(self) -> bytes:
+        """The course's own page for students, or else a list of its exercises."""
+        if (self.folder / GUIDE).is_file():
+            return (self.folder / GUIDE).read_bytes()
+        lines = [f"# {self.title or 'Exercises'}", "", "Fill in each file, and run `grade`."]
+        for chapter in self.chapters:
+            lines += ["", f"## {chapter.title or chapter.name}", ""]
+            lines += [f"- [{name}]({name}.py)" for name in chapter.exercises]
+        return "\n".join([*lines, ""]).encode()
+
+    def hints(self, name: str) -> list[str]:
+        """Read from the source, because importing the checks would import torch."""
+        file = self.checks_file(name)
+        try:
+            for statement in sources.parse(file.read_bytes(), str(file)).body:
+                match statement:
+                    case ast.Assign(targets=[ast.Name(id="HINTS")], value=value):
+                        return msgspec.convert(ast.literal_eval(value), list[str])
+        except (OSError, SyntaxError, ValueError, msgspec.ValidationError) as error:
+            raise CourseError(f"Cannot read the list HINTS in {file}: {error}") from None
+        return []
+
+    def select(self, words: Iterable[str]) -> list[str]:
+        """The exercises that names, paths and chapters stand for, in course order."""
+        meanings = {chapter.name: chapter.exercises for chapter in self.chapters}
+        meanings |= {name: (name,) for name in self.names}
+        chosen: set[str] = set()
+        for word in words:
+            if (name := Path(word).stem) not in meanings:
+                close = difflib.get_close_matches(name.lower(), meanings, n=1)
+                advice = f"Did you mean {close[0]}?" if close else "`grade check` lists them all."
+                raise UsageError(f"There is no exercise or chapter called {word!r}. {advice}")
+            chosen.update(meanings[name])
+        return [name for name in self.names if name in chosen]
+
+    def fingerprint(self) -> bytes:
+        """Changes with any file that a verdict rests on, and not with where the course lies."""
+        return fingerprint_of(self)
 
 
-def locate(words: list[str], folder: Path | None) -> tuple[Path, list[str]]:
-    """The folder and the exercises that a command line means. A path brings its own folder."""
-    paths = [Path(word) for word in words]
-    is_folder = [path.is_dir() and path.name not in (*CHAPTERS, *EXERCISES) for path in paths]
-    folders = {
-        p if whole else p.parent
-        for p, whole in zip(paths, is_folder, strict=True)
-        if whole or p.is_file() or p.parent != Path()
-    }
-    if len({each.resolve() for each in folders}) > 1:
-        raise UsageError("Those files are in different folders. Grade one folder at a time.")
-    names = select(word for word, whole in zip(words, is_folder, strict=True) if not whole)
-    return find_exercises(folder or next(iter(folders), None)), names
+def find_course(folder: Path | None = None, *, above: Path | None = None) -> Course:
+    """The one in `folder`, or else the nearest at or above `above`, or else the bundled one."""
+    if folder is None:
+        start = (above or Path.cwd()).resolve()
+        folder = next((up for up in (start, *start.parents) if (up / MANIFEST).is_file()), BUNDLED)
+    elif not (folder / MANIFEST).is_file():
+        raise UsageError(f"{folder} is no course: it has no {MANIFEST}.")
+    return read_course(folder.resolve())
 
 
-def locate_one(word: str, folder: Path | None) -> tuple[Path, str]:
-    folder, names = locate([word], folder)
-    if len(names) != 1:
-        raise UsageError(f"Name one exercise, such as {(names or EXERCISES)[0]}.")
-    return folder, names[0]
+@functools.cache
+def read_course(folder: Path) -> Course:
+    file = folder / MANIFEST
+    try:
+        course = msgspec.toml.decode(file.read_text("utf-8-sig"), type=Course)
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        raise CourseError(f"Cannot read {file}: {error}") from None
+    if course.path and not course.chapters:  # a workbook that lies away from its course
+        return find_course(folder / course.path)
+    course = msgspec.structs.replace(course, path=str(folder))
+    if not course.names:
+        raise CourseError(f"{file} lists no exercise.")
+    for name in course.names:
+        if not name.isidentifier() or keyword.iskeyword(name):
+            raise CourseError(f"{file} lists {name!r}, which Python could not import.")
+        if course.names.count(name) > 1:
+            raise CourseError(f"{file} lists {name} twice.")
+        if not course.sealed:
+            for needed in (course.solution_file(name), course.checks_file(name)):
+                if not needed.is_file():
+                    raise CourseError(f"{file} lists {name}, but there is no {needed}.")
+    return course
 
 
-def find_solutions(folder: Path | None) -> Path | None:
-    """The folder given, or else the solutions/ of the workbook or the checkout, if it has one."""
-    if folder is not None:
-        return find_exercises(folder)
-    places = [Path.cwd(), *Path.cwd().parents, Path(__file__).parents[1]]
-    workbooks = [place for place in places if (place / "exercises").is_dir()][:1]
-    return next((w / "solutions" for w in workbooks if (w / "solutions").is_dir()), None)
+def import_from(folder: Path, module: str) -> ModuleType:
+    """A module of a course's folder, in a package of that folder's own: two courses may meet."""
+    package = f"gradlings_course_{hashlib.sha256(bytes(folder)).hexdigest()[:8]}"
+    sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(folder)]
+    return importlib.import_module(f"{package}.{module}")
 
 
-def assigned(folder: Path) -> list[str]:
-    """The whole course, unless the folder is of a handout that lists fewer exercises."""
-    listing = folder / ASSIGNED
-    words = listing.read_text("utf-8-sig", "replace").split() if listing.is_file() else []
-    return select(words) or EXERCISES
+@functools.cache
+def home_of(course: Course, name: str) -> Path:
+    homes = [home for home in (course.folder, BUNDLED) if (home / f"solutions/{name}.py").is_file()]
+    return homes[0] if homes and not course.sealed else course.folder
+
+
+@functools.cache
+def solutions_of(course: Course) -> dict[str, bytes]:
+    homes = [] if course.sealed else [BUNDLED, course.folder]
+    return {file.stem: file.read_bytes() for home in homes for file in home.glob("solutions/*.py")}
+
+
+@functools.cache
+def stub_in(course: Course, name: str) -> bytes:
+    if course.sealed:
+        return (course.folder / SEALED / f"{name}.stub").read_bytes()
+    file = course.solution_file(name)
+    try:
+        return stub_of(course.solutions()[name], course.solutions().keys())
+    except SyntaxError as error:
+        raise CourseError(f"{file}, line {error.lineno}: {error.msg}") from None
+
+
+@functools.cache
+def fingerprint_of(course: Course) -> bytes:
+    """Of the whole course, since a verdict may also blame an earlier exercise."""
+    homes = {course.folder, *map(course.home, course.names)}
+    files = [file for home in homes for part in SOURCES for file in (home / part).rglob("*")]
+    kept = [file for file in files if "__pycache__" not in file.parts and file.is_file()]
+    digests = [hashlib.sha256(file.name.encode() + file.read_bytes()).digest() for file in kept]
+    return hashlib.sha256(b"".join([str(course.names).encode(), *sorted(digests)])).digest()

@@ -1,46 +1,14 @@
-"""Everything but the files that can change a verdict."""
-
-import math
-import os
-from typing import Self
+"""Everything but the student's files that can change a verdict."""
 
 from msgspec import Struct, field
 
-from grader.errors import UsageError
-
-KB, MB = 1024, 1024**2
-
-# Set before torch loads. The tensors are tiny, sums come out the same, and a fork stays safe.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-
-
-class Limits(Struct, frozen=True):
-    """Each is set by an environment variable: `call_seconds` by GRADLINGS_CALL_SECONDS."""
-
-    file_mb: float = 1
-    call_seconds: float = 5
-    exercise_seconds: float = 20
-    memory_mb: float = 2048
-    printed_kb: float = 8
-    archive_mb: float = 2048
-
-    @classmethod
-    def from_environment(cls) -> Self:
-        variables = {name: f"GRADLINGS_{name.upper()}" for name in cls.__struct_fields__}
-        return cls(**{name: positive(var) for name, var in variables.items() if var in os.environ})
-
-
-def positive(variable: str) -> float:
-    text = os.environ[variable]
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise UsageError(f"{variable} must be a positive number, not {text!r}.")
+from grader.course import Course, find_course
+from grader.limits import Limits
 
 
 class Options(Struct, frozen=True):
     seed: int = 0
     device: str = "cpu"
     limits: Limits = field(default_factory=Limits.from_environment)
+    examples: int | None = None  # how many cases a check draws, if not its usual number
+    course: Course = field(default_factory=find_course)

@@ -7,15 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from grader.course import EXERCISES
-
 MARKER = "# Gradlings"  # the heading of a workbook's exercises/README.md
 
 
 def is_exercise(file: Path, session: pytest.Session) -> bool:
     """A file of that name in someone else's project is none of our business."""
-    if file.suffix != ".py" or file.stem not in EXERCISES:
+    if file.suffix != ".py" or not is_in_workbook(file, session):
         return False
+    from grader.course import find_course
+
+    return file.stem in find_course(above=file.parent).names
+
+
+def is_in_workbook(file: Path, session: pytest.Session) -> bool:
+    if file.parent.name in ("exercises", "solutions") and (file.parents[1] / "checks").is_dir():
+        return (file.parents[1] / "course.toml").is_file()
     readmes = [file.with_name("README.md"), file.parent.with_name("exercises") / "README.md"]
     if any(r.is_file() and MARKER.encode() in r.read_bytes()[:40] for r in readmes):
         return True

@@ -1,9 +1,13 @@
 """The result record. Every view is drawn from it, and `--json` prints it."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
+import msgspec
 from msgspec import Struct
+
+from grader.messages import Message, from_parts, to_parts
 
 POINTS = 10
 
@@ -16,14 +20,18 @@ class CheckResult(Struct):
     name: str
     kind: Kind
     status: Literal["passed", "failed", "skipped"]
-    description: str = ""
-    message: str | None = None
+    description: Message = Message("")
+    message: Message | None = None
     example: str | None = None
-    mistake: str | None = None
+    mistake: Message | None = None
     got: str | None = None
     expected: str | None = None
     location: str | None = None
     printed: str | None = None
+    mistake_id: str | None = None
+    cases: int = 0  # how many inputs it tried
+    points: float = 0
+    max_points: float = 0
 
 
 class ExerciseResult(Struct):
@@ -34,6 +42,7 @@ class ExerciseResult(Struct):
     checks: list[CheckResult] = []
     error: str | None = None
     repeatable: bool = True  # False when the machine had a say, as in a timeout: never remembered
+    notes: list[Message] = []
 
     @property
     def failures(self) -> list[CheckResult]:
@@ -42,6 +51,15 @@ class ExerciseResult(Struct):
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """What Jupyter shows below a report that has just been printed."""
         printer.text(f"<{self.name}: {self.status}>")
+
+
+def pack(result: ExerciseResult) -> bytes:
+    """For a cache or another process. Its messages keep their templates and arguments."""
+    return msgspec.json.encode(result, enc_hook=to_parts)
+
+
+def unpack(data: bytes) -> ExerciseResult:
+    return msgspec.json.decode(data, type=ExerciseResult, dec_hook=from_parts)
 
 
 def exit_code(results: Iterable[ExerciseResult], *, strict: bool) -> int:
@@ -64,3 +82,7 @@ class Report(Struct, kw_only=True):
         score = round(sum(result.score or 0 for result in exercises), 2)
         most = sum(result.max_score for result in exercises)
         return cls(device=device, seed=seed, score=score, max_score=most, exercises=exercises)
+
+    def to_json(self) -> str:
+        """In ASCII, which reads the same whatever encoding a console or a pipe has."""
+        return json.dumps(msgspec.to_builtins(self, enc_hook=str)) + "\n"

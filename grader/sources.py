@@ -4,14 +4,9 @@ import ast
 import functools
 import importlib.util
 import warnings
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 
 from msgspec import Struct
-
-from grader import course
-from grader.errors import UsageError
-from grader.options import MB, Limits
 
 
 class Task(Struct):
@@ -19,29 +14,6 @@ class Task(Struct):
 
     name: str
     files: dict[str, bytes]  # by module name: "sgd" for sgd.py
-
-
-class Folder(Mapping[str, bytes]):
-    """The Python files of a folder by module name, each read when it is asked for."""
-
-    def __init__(self, path: Path, limits: Limits) -> None:
-        self.paths = {file.stem: file for file in path.glob("*.py") if file.is_file()}
-        self.most = int(limits.file_mb * MB) + 1  # one byte more shows that it is too large
-
-    def __getitem__(self, name: str) -> bytes:
-        try:
-            with self.paths[name].open("rb") as file:
-                return file.read(self.most)
-        except FileNotFoundError:
-            raise KeyError(name) from None  # an editor is replacing it
-        except OSError as error:
-            raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.paths)
-
-    def __len__(self) -> int:
-        return len(self.paths)
 
 
 def task_for(name: str, files: Mapping[str, bytes]) -> Task:
@@ -88,9 +60,9 @@ def imported_names(source: bytes) -> frozenset[str]:
     return frozenset(names)
 
 
-def is_untouched(name: str, source: bytes) -> bool:
+def is_untouched(stub: bytes, source: bytes) -> bool:
     """Whether every function that the stub leaves to the student is still a stub."""
-    if source == course.stub(name):
+    if source == stub:
         return True
     try:
         written = functions(parse(source))
@@ -98,15 +70,16 @@ def is_untouched(name: str, source: bytes) -> bool:
         return False
     return all(
         path in written and is_stub(written[path])
-        for path, function in functions(parse(course.stub(name))).items()
+        for path, function in functions(parse(stub)).items()
         if is_stub(function)
     )
 
 
-def graded_names(name: str) -> set[str]:
+@functools.cache
+def graded_names(stub: bytes) -> list[str]:
     """The functions and classes that an exercise leaves to the student."""
-    stubs = functions(parse(course.stub(name)))
-    return {path.split(".")[0] for path, function in stubs.items() if is_stub(function)}
+    stubs = functions(parse(stub))
+    return list({path.split(".")[0]: 0 for path, function in stubs.items() if is_stub(function)})
 
 
 def functions(scope: ast.Module | ast.ClassDef) -> dict[str, ast.FunctionDef]:

@@ -5,10 +5,11 @@ import io
 import zipfile
 from pathlib import Path
 
-from grader.instructor.classroom import grade_class
-from grader.instructor.roster import open_download
-from grader.instructor.submissions import Submission
-from grader.options import Limits, Options
+from grader.classroom.run import grade_class
+from grader.intake.roster import open_download
+from grader.intake.submissions import Submission
+from grader.limits import Limits
+from grader.options import Options
 
 ROOT = Path(__file__).parent.parent
 SOLUTIONS = ROOT / "solutions"
@@ -71,9 +72,9 @@ def pack(layout, number, name, uploads):
 
 def read(path, names=("softmax",), out=None, **limits):
     """Each student's submission, by key, and the files that are no one's."""
-    limits = Limits(**limits)
-    with open_download(path, out=out or path.parent / "out", limits=limits) as roster:
-        return {s.key: Submission(s, list(names), limits) for s in roster.students}, roster.strays
+    options = Options(limits=Limits(**limits))
+    with open_download(path, out=out or path.parent / "out", options=options) as roster:
+        return {s.key: Submission(s, list(names), options) for s in roster.students}, roster.strays
 
 
 def answers(submission, name="softmax"):

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from grader.options import ONE_THREAD
+from grader.limits import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # before torch is imported
 
-from grader.course import EXERCISES  # noqa: E402
-from grader.judge.verdict import Judge  # noqa: E402
+from grader.checking.judge import Judge  # noqa: E402
 from grader.options import Options  # noqa: E402
 from grader.sources import Task  # noqa: E402
 from grader.student.workbook import write_workbook  # noqa: E402
+from tools.bank import EXERCISES, course  # noqa: E402
 
 ROOT = Path(__file__).parents[1]
 
@@ -47,7 +47,7 @@ def verdict(judge):
 def workbook(tmp_path):
     """A fresh workbook. The tests never look at exercises/, where a student may have worked."""
     folder = tmp_path / "my 作业 [1]"
-    write_workbook(folder, EXERCISES)
+    write_workbook(course, folder, EXERCISES)
     return folder
 
 

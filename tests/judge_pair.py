@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from grader.judge import confinement
+from grader.sandbox import confinement
 
 ROOT = Path(__file__).parents[1]
 NOBODY = 65534
@@ -22,9 +22,10 @@ USERS = ["root", "ordinary user"]
 RELU = (ROOT / "solutions" / "relu.py").read_text(encoding="utf-8")
 JUDGES = """
 import json, sys, msgspec
-from grader.judge.confinement import require_confinement
-from grader.judge.verdict import Judge
-from grader.options import Limits, Options
+from grader.sandbox.confinement import require_confinement
+from grader.checking.judge import Judge
+from grader.limits import Limits
+from grader.options import Options
 from grader.sources import Task
 
 require_confinement()

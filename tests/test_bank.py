@@ -2,8 +2,8 @@
 
 import pytest
 
-from grader.course import EXERCISES
 from tools import bank
+from tools.bank import EXERCISES
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)

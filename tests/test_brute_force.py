@@ -2,7 +2,8 @@
 
 import pytest
 
-from grader.options import Limits, Options
+from grader.limits import Limits
+from grader.options import Options
 from tools.bank import named_mistake, solutions
 
 BRUTE_FORCE = {

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from samples import MLP_ON_RELU, RIGHT_RELU, WRONG_RELU
 
-from grader.judge import cache as caching
-from grader.judge.cache import Cache, key_of
-from grader.judge.grading import grade
-from grader.options import Limits, Options
+from grader import cache as caching
+from grader.batch.grading import grade
+from grader.cache import Cache, key_of
+from grader.limits import Limits
+from grader.options import Options
 from grader.results import ExerciseResult
 from grader.sources import task_for
 
@@ -40,9 +41,7 @@ def test_a_file_that_is_not_imported_changes_nothing():
     assert key(sgd=b"x = 1") == key()
 
 
-@pytest.mark.parametrize(
-    "changed", ["grader/checks/relu.py", "grader/kit/expect.py", "site/torch/version.py"]
-)
+@pytest.mark.parametrize("changed", ["grader/kit/expect.py", "site/torch/version.py"])
 def test_a_new_grader_or_torch_has_its_own_key(tmp_path, monkeypatch, changed):
     shutil.copytree(caching.GRADER, tmp_path / "grader", ignore=shutil.ignore_patterns("*.pyc"))
     (version := tmp_path / "site/torch/version.py").parent.mkdir(parents=True)
@@ -64,14 +63,15 @@ def test_a_timeout_is_not_remembered(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-5], lambda data: data.replace(b":10", b":11")]
+    "damage", [lambda data: b"", lambda data: data[:99], lambda data: data.replace(b":10", b":11")]
 )
 def test_a_damaged_entry_is_ignored(tmp_path, damage):
     cache = Cache(tmp_path)
     cache.put("key", PASSED)
     assert cache.get("key") == PASSED
-    (tmp_path / "key").write_bytes(damage((tmp_path / "key").read_bytes()))
-    assert cache.get("key") is None
+    cache.store.close()
+    (tmp_path / "cache.db").write_bytes(damage((tmp_path / "cache.db").read_bytes()))
+    assert Cache(tmp_path).get("key") is None
 
 
 def test_grading_needs_no_cache_that_can_be_written(tmp_path):

@@ -5,9 +5,8 @@ import json
 import pytest
 from samples import NAIVE_SOFTMAX, RIGHT_RELU, WRONG_RELU, relu_that, save, solution
 
-from grader.course import EXERCISES
 from tools import bank
-from tools.bank import ROOT
+from tools.bank import EXERCISES, ROOT
 
 
 @pytest.fixture

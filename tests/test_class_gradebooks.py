@@ -5,12 +5,12 @@ import io
 
 import pytest
 
+from grader.classroom.gradebooks import read_gradebook
+from grader.classroom.marks import Marks
+from grader.classroom.spreadsheets import as_text, grades_csv
 from grader.errors import UsageError
-from grader.instructor.gradebooks import read_gradebook
-from grader.instructor.layouts import Owner
-from grader.instructor.marks import Marks
-from grader.instructor.roster import Student
-from grader.instructor.spreadsheets import as_text, grades_csv
+from grader.intake.layouts import Owner
+from grader.intake.roster import Student
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7),Week 1 (8),Final Score

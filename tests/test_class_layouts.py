@@ -4,7 +4,7 @@ import pytest
 from class_downloads import LAYOUTS, answers, pack, read, write, zipped, zipped_raw
 
 from grader.errors import UsageError
-from grader.instructor.filenames import safe_stems
+from grader.intake.filenames import safe_stems
 
 A, B, C = b"a = 1\n", b"b = 2\n", b"c = 3\n"
 

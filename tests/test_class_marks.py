@@ -6,9 +6,11 @@ import tomllib
 import pytest
 from class_downloads import LAYOUTS, ROOT, SOLUTIONS, pack, rows, run, write, zipped, zipped_raw
 
-from grader import course, sources
-from grader.judge.grading import grade
+from grader import sources
+from grader.batch.grading import grade
+from grader.intake.workbooks import Files
 from grader.options import Options
+from tools.bank import course
 
 CORE = ["data_iter", "sgd", "closed_form", "softmax", "cross_entropy", "relu", "mlp_forward"]
 NAMES = ["张 伟", "Ann Lee", "Ann Lee", "=José", "team_7", "O'Neil & Co", "li"]
@@ -77,7 +79,7 @@ def test_a_class_gets_the_marks_of_grade_check(tmp_path, size, names, variety):
     options = Options()
     bank = {name: choices(name, variety) for name in names}
     uploads = [write_work(tmp_path / f"work/{i}", names, i, bank) for i in range(size)]
-    folders = [sources.Folder(tmp_path / f"work/{i}", options.limits) for i in range(size)]
+    folders = [Files(tmp_path / f"work/{i}", options.limits) for i in range(size)]
     tasks = (sources.task_for(name, folder) for folder in folders for name in names)
     verdicts = [(result.status, result.score) for result in grade(tasks, options)]
     assert {"passed", "failed", "todo", "missing"} == {status for status, _ in verdicts}

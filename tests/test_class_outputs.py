@@ -8,8 +8,8 @@ import pytest
 from class_downloads import OVERFLOWS, RIGHT, rows, run, write, zipped
 
 from grader import sources
+from grader.classroom import run as classroom
 from grader.errors import UsageError
-from grader.instructor import classroom
 from grader.results import CheckResult, ExerciseResult
 
 HOSTILE = "<img src=x onerror=alert(1)>"

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from class_downloads import LAYOUTS, answers, pack, read, write, zipped
 
-from grader import course
 from grader.errors import UsageError
-from grader.instructor import archives, unpacking
+from grader.intake import archives, unpacking
+from tools.bank import course
 
 A, B = b"a = 1\n", b"b = 2\n"
 

@@ -12,9 +12,10 @@ import psutil
 import pytest
 from class_downloads import OVERFLOWS, RIGHT, ROOT, write
 
+from grader.batch import cluster
 from grader.errors import UsageError
-from grader.judge import cluster, confinement
 from grader.options import Options
+from grader.sandbox import confinement
 from grader.sources import Task
 
 distributed = pytest.importorskip("distributed")

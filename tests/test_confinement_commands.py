@@ -10,7 +10,7 @@ import pytest
 from class_downloads import write
 from judge_pair import RELU, ROOT, USERS, open_folder, prefix_for
 
-from grader.judge import confinement, visibility
+from grader.sandbox import confinement, mounts
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
 slow = pytest.mark.slow
@@ -66,9 +66,9 @@ def test_the_innermost_folder_decides_under_every_name(tmp_path):
     (tmp_path / "lib64").symlink_to("lib")
     wanted = [tmp_path / name for name in ("lib", "lib64", "lib64/home/venv")]
     private = [tmp_path / name for name in ("lib64/home", "lib/home/venv/out")]
-    mounts = visibility.mounts([*visibility.needed("cpu"), *wanted], private)
+    options = mounts.mounts([*mounts.needed("cpu"), *wanted], private)
     find = ["find", "-L", tmp_path, "-type", "f", "-printf", "%P\\n"]
-    command = ["bwrap", *(word for option in mounts for word in option), *find]
+    command = ["bwrap", *(word for option in options for word in option), *find]
     assert set(subprocess.check_output(command, text=True).split()) == {
         f"{lib}/{name}" for lib in ("lib", "lib64") for name in ("shown", "home/venv/shown")
     }

@@ -7,12 +7,10 @@ import sys
 import pytest
 import torch
 
-from grader import course, sources
-from grader.instructor.stubs import stub_of
 from grader.kit.part import parts_of
-from tools.bank import ROOT, solutions
+from tools.bank import ROOT, course
 
-every_exercise = pytest.mark.parametrize("name", course.EXERCISES)
+every_exercise = pytest.mark.parametrize("name", course.names)
 JUNK = [
     "None",
     "0",
@@ -29,11 +27,6 @@ JUNK = [
 
 
 @every_exercise
-def test_stub_is_generated_from_the_solution(name):
-    assert course.stub(name) == stub_of(solutions()[name]), "run `grade stubs`"
-
-
-@every_exercise
 def test_stub_is_to_do_even_after_a_comment(verdict, name):
     assert verdict(name, course.stub(name) + b"# later\n").status == "todo"
     compile(course.stub(name), name, "exec")
@@ -46,27 +39,27 @@ def test_lesson_examples_run(name, monkeypatch):
         with torch.random.fork_rng(devices=[]):
             failed, attempted = doctest.testmod(importlib.import_module(name))
     finally:
-        for each in course.EXERCISES:
+        for each in course.names:
             sys.modules.pop(each, None)
     assert (failed, attempted > 0) == (0, True)
 
 
 @every_exercise
 def test_declarations_are_complete(name):
-    assert 2 <= len(importlib.import_module(f"grader.checks.{name}").HINTS) <= 3
-    assert {part.name for part in parts_of(name)} == sources.graded_names(name)
-    for part in parts_of(name):
+    assert 2 <= len(course.hints(name)) <= 3
+    assert {part.name for part in parts_of(course, name)} == set(course.graded_names(name))
+    for part in parts_of(course, name):
         assert any(check.basic for check in part.checks)
         assert all(check.description for check in part.checks)
         assert all(mistake.message for mistake in part.mistakes)
-    assert f"({name}.py)" in course.GUIDE.read_text("utf-8")
+    assert f"({name}.py)" in course.guide().decode()
 
 
 @every_exercise
 def test_junk_earns_at_most_a_quarter_and_breaks_no_check(verdict, name):
     for junk in JUNK:
         definitions = [
-            f"def {p.name}(*args, **kwargs):\n    return {junk}\n" for p in parts_of(name)
+            f"def {p.name}(*args, **kwargs):\n    return {junk}\n" for p in parts_of(course, name)
         ]
         result = verdict(name, "import torch\n" + "".join(definitions))
         assert (result.status, result.error) == ("failed", None), junk

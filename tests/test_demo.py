@@ -7,13 +7,13 @@ import pytest
 import torch
 from matplotlib.image import imread
 
-from grader import cli, course
-from grader.demo import experiments, run
-from grader.demo.scenes import SCENES
+from grader import cli
 from grader.options import Options
-from tools.bank import answers, solutions
+from grader.student import demo as run
+from scenes import SCENES, experiments
+from tools.bank import answers, course, solutions
 
-REGRESSION = course.CHAPTERS["regression"]
+REGRESSION = course.select(["regression"])
 SCENE = {scene.run: scene for scene in SCENES}
 
 
@@ -64,7 +64,7 @@ def test_no_test_digit_is_trained_on():
 
 
 def test_a_fresh_workbook_is_told_what_each_part_waits_for(demo, tmp_path):
-    code, text = demo({name: course.stub(name) for name in course.EXERCISES})
+    code, text = demo({name: course.stub(name) for name in course.names})
     assert (code, pictures(tmp_path)) == (0, set())
     assert all(f"Waits for {', '.join(scene.needs)}." in text for scene in SCENES)
 

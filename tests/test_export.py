@@ -15,10 +15,10 @@ import pytest
 from class_downloads import OVERFLOWS, RIGHT, write
 from judge_pair import RELU, ROOT, open_folder, open_view, prefix_for
 
-from grader import course
+from grader.authoring.export import export
 from grader.errors import UsageError
-from grader.instructor.export import export
-from grader.options import MB
+from grader.limits import MB
+from tools.bank import course
 
 NAMES = ["sgd", "softmax", "relu"]
 SOLVED = {file.name: file.read_bytes() for file in (ROOT / "solutions").glob("*.py")}

@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 from samples import save, solution
 
-from grader.course import EXERCISES
-from tools.bank import ROOT
+from tools.bank import EXERCISES, ROOT
 
 OFFLINE = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
 
@@ -27,9 +26,16 @@ def succeed(*command, cwd=None):
 
 @pytest.fixture
 def source(tmp_path):
-    for folder in ("grader", "solutions", "exercises", "tools"):
+    for folder in ("grader", "solutions", "checks", "scenes", "exercises"):
         shutil.copytree(ROOT / folder, tmp_path / "source" / folder)
-    for file in ("pyproject.toml", "constraints.txt", "Makefile", "README.md", ".gitignore"):
+    for file in (
+        "course.toml",
+        "pyproject.toml",
+        "constraints.txt",
+        "Makefile",
+        "README.md",
+        ".gitignore",
+    ):
         shutil.copy(ROOT / file, tmp_path / "source")
     return tmp_path / "source"
 
@@ -40,7 +46,6 @@ def from_wheel(source):
     with zipfile.ZipFile(wheel) as archive:
         names = {name.split("/")[0] for name in archive.namelist()}
         assert {name for name in names if not name.startswith("gradlings-")} == {"grader"}
-        assert solution("softmax").encode() not in map(archive.read, archive.namelist())
     return wheel
 
 

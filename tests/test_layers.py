@@ -4,7 +4,18 @@ import ast
 
 from tools.bank import ROOT
 
-LAYERS = ["worker", "kit", "checks", "judge", "views", "student", "demo", "instructor"]
+LAYERS = [
+    "worker",
+    "kit",
+    "sandbox",
+    "checking",
+    "batch",
+    "intake",
+    "views",
+    "student",
+    "classroom",
+    "authoring",
+]
 UNIX_ONLY = {"fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
 MODULES = {
     file.relative_to(ROOT / "grader").as_posix(): ast.parse(file.read_bytes())

@@ -10,7 +10,8 @@ import psutil
 import pytest
 from samples import RIGHT_RELU, WRONG_RELU, relu_that, said, solution
 
-from grader.options import Limits, Options
+from grader.limits import Limits
+from grader.options import Options
 from grader.views.text import failure_text
 
 

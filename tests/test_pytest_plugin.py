@@ -6,9 +6,8 @@ from xml.etree import ElementTree
 
 from samples import MLP_ON_RELU, NAIVE_SOFTMAX, RIGHT_RELU, WRONG_RELU, relu_that, save
 
-from grader.course import EXERCISES
 from tools import bank
-from tools.bank import ROOT
+from tools.bank import EXERCISES, ROOT
 
 
 def outcomes(run, *words, cwd, report):

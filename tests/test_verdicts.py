@@ -8,14 +8,14 @@ import pytest
 import torch
 from samples import MLP_ON_RELU, NAIVE_SOFTMAX, RIGHT_RELU, WRONG_RELU, said, solution
 
-from grader import course
-from grader.judge import verdict as verdicts
-from grader.judge.cases import cases_of
+from grader.checking import judge as verdicts
+from grader.checking.cases import cases_of
 from grader.kit.part import parts_of
 from grader.kit.show import brief, literal
 from grader.views.text import pasteable
 from grader.worker.values import encode
 from tools import bank
+from tools.bank import course
 
 
 def relu(expression):
@@ -142,9 +142,9 @@ def test_examples_show_the_failure_when_pasted(verdict, exercise):
             assert shown == failure.got, answer
 
 
-@pytest.mark.parametrize("exercise", course.EXERCISES)
+@pytest.mark.parametrize("exercise", course.names)
 def test_printed_inputs_are_exact(exercise):
-    for check in (check for part in parts_of(exercise) for check in part.checks):
+    for check in (check for part in parts_of(course, exercise) for check in part.checks):
         for value in cases_of(check, 0)[0].inputs.values():
             if isinstance(value, torch.Tensor):
                 assert encode(eval(literal(value))) == encode(value), check.name

@@ -1,14 +1,10 @@
 """`grade init`, `grade reset`, `grade hint` and `grade stubs` never cost anyone their work."""
 
-import shutil
-
 from samples import NAIVE_SOFTMAX, save
 
-from grader import course
 from grader.cli import main
-from grader.instructor.stubs import write_stubs
 from grader.student.hint import hints_of
-from tools.bank import ROOT
+from tools.bank import course
 
 
 def test_init_adds_only_what_is_missing(workbook):
@@ -46,16 +42,3 @@ def test_hints_start_from_the_mistake_and_come_one_at_a_time(workbook, run):
     assert ["exp overflows" in text for text in said] == [True, False, False]
     assert [first in text for text in said] == [False, True, False]
     assert [second in text for text in said] == [False, False, True]
-
-
-def test_stubs_are_renewed_unless_someone_has_worked_in_them(workbook, monkeypatch):
-    monkeypatch.setattr(course, "STUBS", shutil.copytree(course.STUBS, workbook / "packaged"))
-    monkeypatch.setattr(course, "GUIDE", workbook / "packaged" / "README.md")
-    solutions = shutil.copytree(ROOT / "solutions", workbook / "solutions")
-    for name in ("relu", "sgd"):
-        (solutions / f"{name}.py").write_bytes(b"# new\n" + (solutions / f"{name}.py").read_bytes())
-    save(workbook, relu="mine")
-    write_stubs(workbook / "exercises")
-    assert (workbook / "exercises" / "relu.py").read_bytes() == b"mine"
-    assert (workbook / "exercises" / "sgd.py").read_bytes().startswith(b"# new")
-    assert course.stub("relu").startswith(b"# new")

@@ -10,14 +10,17 @@ from pathlib import Path
 
 import msgspec
 
-from grader import course
-from grader.judge.grading import grade
-from grader.options import ONE_THREAD, Options
+from grader.batch.grading import grade
+from grader.course import find_course
+from grader.limits import ONE_THREAD
+from grader.options import Options
 from grader.results import ExerciseResult
 from grader.sources import Task, task_for
 from grader.views.text import failure_text
 
 ROOT = Path(__file__).parents[1]
+course = find_course(ROOT)
+EXERCISES = course.names
 
 
 class Answer(msgspec.Struct, forbid_unknown_fields=True):
@@ -86,7 +89,7 @@ def main() -> int:
     parser.add_argument("-v", "--verbose", action="store_true", help="show each first failure")
     args = parser.parse_args()
     os.environ.update(ONE_THREAD)
-    names = course.select(args.names) or course.EXERCISES
+    names = course.select(args.names) or course.names
     bank = [
         a
         for name in names

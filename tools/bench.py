@@ -21,11 +21,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.course import EXERCISES
-from grader.judge.grading import cores
-from grader.options import ONE_THREAD
+from grader.batch.grading import cores
+from grader.limits import ONE_THREAD
 from grader.student.workbook import write_workbook
 from tools import bank
+from tools.bank import EXERCISES, course
 
 CORE = ["data_iter", "sgd", "closed_form", "softmax", "cross_entropy", "relu", "mlp_forward"]
 REPEATS = 5
@@ -66,7 +66,7 @@ def sample(name: str, right: bool, rng: random.Random) -> str:
 class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder, self.rng = folder, random.Random(0)
-        write_workbook(folder, EXERCISES)
+        write_workbook(course, folder, EXERCISES)
         self.imports: list[Cost] = []
         self.unit()
         print(f"On {cores()} cores\n")
@@ -111,7 +111,7 @@ class Bench:
 
     def watch(self) -> None:
         """As a student meets each exercise: those before it are solved, and the rest untouched."""
-        write_workbook(folder := self.folder / "watched", EXERCISES)
+        write_workbook(course, folder := self.folder / "watched", EXERCISES)
         command = [sys.executable, "-m", "grader", "watch", "--json"]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as watch:
 

@@ -12,10 +12,11 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from grader import course, sources
-from grader.judge.grading import grade
-from grader.options import ONE_THREAD, Limits, Options
-from tools.bank import Answer, bank_file, solutions
+from grader import sources
+from grader.batch.grading import grade
+from grader.limits import ONE_THREAD, Limits
+from grader.options import Options
+from tools.bank import Answer, bank_file, course, solutions
 
 OPERATORS: dict[type, list[Any]] = {
     ast.Add: [ast.Sub],
@@ -106,7 +107,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     os.environ.update(ONE_THREAD)
-    names = course.select(args.names) or course.EXERCISES
+    names = course.select(args.names) or course.names
     explained = {(n, e["mutant"]) for n in names for e in bank_file(n).get("equivalent", [])}
     population = [mutant for name in names for mutant in mutants(name)]
     options = Options(limits=Limits(call_seconds=1.5, memory_mb=512))

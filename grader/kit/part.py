@@ -1,13 +1,13 @@
 """Declares what is graded: a function, its checks, and the mistakes that it invites."""
 
 import functools
-import importlib
 import inspect
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from grader.course import Course, import_from
 from grader.results import Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,6 +40,8 @@ class Part:
     name: str
     banned: list[str] = field(default_factory=list)  # "softmax", "torch.optim.*" or "autograd"
     changes_inputs: bool = False
+    is_alone: bool = True
+    stub: bytes = b""
     preload: list[str] = field(default_factory=list)  # slow imports that right answers cause
     checks: list[Check] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
@@ -95,6 +97,9 @@ def sentence(function: Callable[..., Any]) -> str:
 
 
 @functools.cache
-def parts_of(exercise: str) -> list[Part]:
-    module = importlib.import_module(f"grader.checks.{exercise}")
-    return [value for value in vars(module).values() if isinstance(value, Part)]
+def parts_of(course: Course, exercise: str) -> list[Part]:
+    module = import_from(course.checks_file(exercise).parents[1], f"checks.{exercise}")
+    parts = [value for value in vars(module).values() if isinstance(value, Part)]
+    for part in parts:
+        part.is_alone, part.stub = len(parts) == 1, course.stub(exercise)
+    return parts

@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from grader import course, sources
+from grader import sources
 from grader.kit.part import Part
 from grader.worker.values import decode, encode, map_tensors, tensors_in
-from grader.worker.wire import Call, Reply, Send
+from grader.worker.wire import Call, Link, Reply
 
 NOTHING: Any = object()
 
@@ -53,13 +53,13 @@ class Exchange:
 class Student:
     """`student.softmax(X)` calls the student's softmax on a copy of X."""
 
-    def __init__(self, send: Send, exercise: str, part: Part, *, device: str, seed: int) -> None:
+    def __init__(self, send: Link, exercise: str, part: Part, *, device: str, seed: int) -> None:
         self._send, self._exercise, self._part = send, exercise, part
         self._device, self._seed = device, seed
         self.exchanges: list[Exchange] = []
 
     def __getattr__(self, name: str) -> "Function":
-        return Function(self, name, parameters_of(self._exercise, name), self._seed)
+        return Function(self, name, parameters_of(self._part.stub, name), self._seed)
 
     def run(self, probe: Callable[..., Any], *args: Any) -> Any:
         """Runs `probe` beside the student's code, and returns the plain data that it returns.
@@ -148,8 +148,8 @@ class Function:
 
 
 @functools.cache
-def parameters_of(exercise: str, function: str) -> list[str]:
-    definition = sources.functions(sources.parse(course.stub(exercise)))[function]
+def parameters_of(stub: bytes, function: str) -> list[str]:
+    definition = sources.functions(sources.parse(stub))[function]
     return [parameter.arg for parameter in definition.args.args]
 
 

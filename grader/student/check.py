@@ -1,17 +1,14 @@
 """`grade check`."""
 
-import json
 import sys
 from pathlib import Path
 
-import msgspec
-
-from grader import course
-from grader.judge.cache import Cache
-from grader.judge.grading import cores, grade
+from grader.batch.grading import cores, grade
+from grader.cache import Cache
+from grader.intake.workbooks import Files, assigned
 from grader.options import Options
 from grader.results import Report, exit_code
-from grader.sources import Folder, task_for
+from grader.sources import task_for
 from grader.views import terminal
 
 MOST_JOBS = 4  # each judge has its own start-up, which one workbook does not repay
@@ -25,7 +22,7 @@ def grade_folder(
     remember: bool = True,
     jobs: int | None = None,
 ) -> Report:
-    files = Folder(folder, options.limits)
+    files = Files(folder, options.limits)
     tasks = [task_for(name, files) for name in names]
     cache = Cache.of_user() if remember else None
     results = grade(tasks, options, cache=cache, jobs=jobs or min(cores(), MOST_JOBS))
@@ -45,16 +42,15 @@ def check(
     jobs: int | None,
 ) -> int:
     report = grade_folder(
-        folder, names or course.assigned(folder), options, remember=remember, jobs=jobs
+        folder, names or assigned(options.course, folder), options, remember=remember, jobs=jobs
     )
     if as_json:
         print_json(report)
     else:
-        terminal.show_report(report, folder)
+        terminal.show_report(options.course, report, folder)
     return exit_code(report.exercises, strict=strict or bool(names))
 
 
 def print_json(report: Report) -> None:
-    """In ASCII, which reads the same whatever encoding a console or a pipe has."""
-    sys.stdout.write(json.dumps(msgspec.to_builtins(report)) + "\n")
+    sys.stdout.write(report.to_json())
     sys.stdout.flush()

@@ -8,15 +8,16 @@ from typing import Any
 
 import pytest
 
-from grader.judge import contract
-from grader.judge.device import resolve
-from grader.judge.screening import FILE_RUNS, screen
-from grader.judge.session import Session, name_of
-from grader.judge.verdict import blame_earlier
+from grader.arguments import options_of
+from grader.checking import house_rules
+from grader.checking.judge import blame_earlier
+from grader.checking.session import Session, name_of
+from grader.checking.unreadable import FILE_RUNS, screen
+from grader.course import find_course
+from grader.intake.workbooks import Files
 from grader.kit.part import Check, Part, parts_of
-from grader.options import Options
 from grader.results import CheckResult, ExerciseResult
-from grader.sources import Folder, Task, task_for
+from grader.sources import Task, task_for
 from grader.views.text import failure_text
 from grader.worker.runner import Runner
 from grader.worker.wire import Prepare
@@ -24,32 +25,32 @@ from grader.worker.wire import Prepare
 
 class ExerciseFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        self.options = options_of(find_course(above=self.path.parent))
         self.reported: set[str] = set()
         yield CheckItem.from_parent(self, name=FILE_RUNS)
-        for part in parts_of(self.path.stem):
-            for check in contract.checks_of(part):
+        for part in parts_of(self.options.course, self.path.stem):
+            for check in house_rules.checks_of(part):
                 name = name_of(self.path.stem, part, check)
                 yield CheckItem.from_parent(self, name=name, target=(part, check))
 
     def open_session(self, task: Task) -> Session:
         runner = Runner(folder=self.path.parent, echo=self.config.getoption("capture") == "no")
         runner.interruptions = (KeyboardInterrupt, bdb.BdbQuit, pytest.exit.Exception)
-        options = Options(device=resolve("auto"))
-        runner(Prepare(options))
-        return Session(task, options, runner)
+        runner(Prepare(self.options.limits, self.options.device))
+        return Session(task, self.options, runner)
 
     @functools.cached_property
     def grading(self) -> Session:
-        files = Folder(self.path.parent, Options().limits)
+        files = Files(self.path.parent, self.options.limits)
         return self.open_session(task_for(self.path.stem, files))
 
     def grade_earlier(self, task: Task) -> ExerciseResult:
-        return screen(task, Options().limits) or self.open_session(task).grade()
+        return screen(task, self.options) or self.open_session(task).grade()
 
     def verdict(self, target: tuple[Part, Check] | None) -> CheckResult:
         """The check's own result or, if it could not be tried, the failure that was in its way."""
         session = self.grading
-        if screened := screen(session.task, session.options.limits):
+        if screened := screen(session.task, self.options):
             todo = f"{self.path.name} is not started yet. Fill in its stub."
             return next(
                 iter(screened.failures), CheckResult(FILE_RUNS, "contract", "failed", message=todo)
@@ -58,7 +59,9 @@ class ExerciseFile(pytest.File):
         if target and result.status == "skipped":
             result = session.blocker(target[0]) or result
         if result.status == "failed":
-            blame_earlier(session.task, [result], session.used, self.grade_earlier)
+            blame_earlier(
+                self.options.course, session.task, [result], session.used, self.grade_earlier
+            )
         return result
 
 

@@ -4,8 +4,8 @@ import contextlib
 import time
 from pathlib import Path
 
-from grader.options import Limits
-from grader.sources import Folder
+from grader.intake.workbooks import Files
+from grader.limits import Limits
 
 REREAD_SECONDS = 1  # on a file system with a coarse clock, a save may leave the stamp as it was
 SETTLE_SECONDS = 0.003  # editors empty or move a file just before they write it
@@ -37,7 +37,7 @@ class Saves:
         if stamps != self.stamps:
             time.sleep(SETTLE_SECONDS)
             stamps = self.look()
-        folder = Folder(self.folder, self.limits)
+        folder = Files(self.folder, self.limits)
         files = {name: data for name in folder if (data := folder.get(name)) is not None}
         changes = (stamps.items() ^ self.stamps.items()) | (files.items() ^ self.files.items())
         self.stamps, self.files, self.read_at = stamps, files, time.monotonic()

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from grader import course
+from grader.cache import Cache, key_of
+from grader.checking.judge import Judge
 from grader.errors import Cancelled, UsageError
-from grader.judge.cache import Cache, key_of
-from grader.judge.verdict import Judge
+from grader.intake.workbooks import assigned
 from grader.options import Options
 from grader.results import ExerciseResult, Report
 from grader.sources import task_for
@@ -27,7 +27,8 @@ class Watch:
         self, folder: Path, judge: Judge, read_key: Callable[[], str], as_json: bool
     ) -> None:
         self.folder, self.judge, self.read_key, self.as_json = folder, judge, read_key, as_json
-        self.names = course.assigned(folder)
+        self.course = judge.options.course
+        self.names = assigned(self.course, folder)
         self.saves = Saves(folder, judge.options.limits)
         self.cache = Cache.of_user()
         self.results: dict[str, ExerciseResult] = {}  # only those that are up to date
@@ -57,10 +58,10 @@ class Watch:
             self.run([self.current().name], remember=False)
         elif key == "h" and not self.as_json:
             terminal.say()
-            show_hint(self.folder, self.current())
+            show_hint(self.course, self.folder, self.current())
         elif key == "l" and not self.as_json:
             terminal.console().clear()
-            terminal.show_table(self.report())
+            terminal.show_table(self.course, self.report())
             terminal.say(f"\n{KEYS}", "dim")
 
     def affected(self) -> list[str]:

@@ -3,25 +3,26 @@
 import itertools
 from pathlib import Path
 
-from grader import course
+from grader.course import Course
 from grader.files import write_atomically
+from grader.intake.workbooks import ASSIGNED, assigned
 from grader.views.terminal import say, shortest
 
 
-def write_workbook(folder: Path, names: list[str]) -> list[Path]:
+def write_workbook(course: Course, folder: Path, names: list[str]) -> list[Path]:
     """Adds the files that are missing, and returns them."""
     files = {f"{name}.py": course.stub(name) for name in names}
-    files["README.md"] = course.GUIDE.read_bytes()
-    if names != course.EXERCISES:
-        files[course.ASSIGNED] = "".join(f"{name}\n" for name in names).encode()
+    files["README.md"] = course.guide()
+    if names != course.names:
+        files[ASSIGNED] = "".join(f"{name}\n" for name in names).encode()
     missing = [path for name in files if not (path := folder / "exercises" / name).exists()]
     for path in missing:
         write_atomically(path, files[path.name])
     return missing
 
 
-def init(folder: Path) -> int:
-    added = write_workbook(folder, course.assigned(folder / "exercises"))
+def init(course: Course, folder: Path) -> int:
+    added = write_workbook(course, folder, assigned(course, folder / "exercises"))
     say(f"Added {len(added)} files to {folder / 'exercises'}, and changed none.")
     say(f"Next: go to {folder}, read exercises/README.md, and run `grade`.")
     return 0
@@ -42,7 +43,7 @@ def back_up(file: Path) -> Path:
     return backup
 
 
-def reset(folder: Path, name: str) -> int:
+def reset(course: Course, folder: Path, name: str) -> int:
     file = folder / f"{name}.py"
     if file.exists() and file.read_bytes() != course.stub(name):
         say(f"Your work is saved in {shortest(back_up(file))}")

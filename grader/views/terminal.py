@@ -12,7 +12,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from grader.course import CHAPTERS
+from grader.course import Course
 from grader.results import ExerciseResult, Report
 from grader.views.text import WIDTH, plain, points, report_sections
 
@@ -57,12 +57,12 @@ def track(items: Iterable[T], total: int, description: str) -> Iterator[T]:
             yield item
 
 
-def show_table(report: Report) -> None:
+def show_table(course: Course, report: Report) -> None:
     results = {result.name: result for result in report.exercises}
-    for chapter, names in CHAPTERS.items():
-        if listed := [results[name] for name in names if name in results]:
+    for chapter in course.chapters:
+        if listed := [results[name] for name in chapter.exercises if name in results]:
             done = sum(result.status == "passed" for result in listed)
-            say(f"{chapter}: {done} of {len(listed)} passed", "bold")
+            say(f"{chapter.name}: {done} of {len(listed)} passed", "bold")
             for result in listed:
                 console().print(row(result))
     say()
@@ -108,8 +108,8 @@ def show_next_step(result: ExerciseResult, folder: Path) -> None:
         say(f"Next: fix {file}" if result.failures else f"Next: read {file}, and fill it in.")
 
 
-def show_report(report: Report, folder: Path) -> None:
-    show_table(report)
+def show_report(course: Course, report: Report, folder: Path) -> None:
+    show_table(course, report)
     current = min(report.exercises, key=lambda result: URGENCY.index(result.status))
     if current.error or current.failures:
         show_failure(current)

@@ -13,21 +13,23 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from grader.course import EXERCISES
 from grader.sources import parse
 
 PACKAGE = "exercises"
-FORBIDDEN = ("solutions", "grader.checks")
+FORBIDDEN = ("solutions", "checks", "grader.bundled")
 
 
 class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """`import sgd` and `import exercises.sgd` give the same module."""
 
-    def __init__(self, name: str, files: Mapping[str, bytes], folder: Path) -> None:
+    def __init__(
+        self, name: str, files: Mapping[str, bytes], folder: Path, exercises: list[str]
+    ) -> None:
         self.name, self.files, self.folder = name, files, folder
+        self.exercises = exercises
         self.names = {PACKAGE, *files, *(f"{PACKAGE}.{file}" for file in files)}
         # A student's torch.py is not torch.
-        self.names -= {name for name in files if name in sys.modules and name not in EXERCISES}
+        self.names -= {name for name in files if name in sys.modules and name not in self.exercises}
         self.modules: dict[str, ModuleType] = {}
         self.used: set[str] = set()
 
@@ -55,7 +57,7 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             raise ImportError(f"an exercise may not import {fullname}")
         if fullname in self.names:
             return ModuleSpec(fullname, self, is_package=fullname == PACKAGE)
-        if (name := fullname.removeprefix(f"{PACKAGE}.")) in EXERCISES:
+        if (name := fullname.removeprefix(f"{PACKAGE}.")) in self.exercises:
             raise ImportError(f"this file imports {name}.py, which is not beside it")
         return None
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from grader.options import KB, Options
+from grader.limits import KB, Limits
 from grader.sources import imported_names
 from grader.worker import state
 from grader.worker.bans import Guard
@@ -53,36 +53,44 @@ class Runner:
     ) -> None:
         self.folder, self.defined, self.echo = folder, defined, echo
         self.namespace = defined or {}
-        self.loader = Loader("", {}, folder)
+        self.loader = Loader("", {}, folder, [])
         self.guard = Guard([], self.is_student_running)
         self.twins: list[tuple[object, str, Callable[..., Any]]] = []
         self.earlier: tuple[object, bytes] = None, encode(None)
         self.error: BaseException | None = None  # the last one, for a debugger
-        self.prepare(Options())
+        self.prepare(Prepare(Limits(), "cpu"))
 
     def __call__(self, request: Request) -> Reply:
         match request:
             case Prepare():
-                return self.prepare(request.options)
+                return self.prepare(request)
             case Load():
                 return self.load(request)
             case Call():
                 return self.call(request)
 
-    def prepare(self, options: Options) -> Reply:
-        self.seed = options.seed
-        self.printed = state.Printed(int(options.limits.printed_kb * KB), self.echo)
-        if options.device != "cpu":  # starting a GPU takes seconds
-            square = torch.eye(2, device=options.device, requires_grad=True)
+    def stream(self, calls: list[Call]) -> Iterator[Reply]:
+        return map(self.call, calls)
+
+    def restart(self) -> None:
+        """In the judge's own process nothing is ever stopped."""
+
+    def allow(self, factor: float) -> None:
+        """In the judge's own process there is no time limit."""
+
+    def prepare(self, request: Prepare) -> Reply:
+        self.printed = state.Printed(int(request.limits.printed_kb * KB), self.echo)
+        if request.device != "cpu":  # starting a GPU takes seconds
+            square = torch.eye(2, device=request.device, requires_grad=True)
             (square @ square).sum().backward()
         return Reply()
 
     def load(self, request: Load) -> Reply:
-        self.loader = Loader(request.name, request.files, self.folder)
+        self.loader = Loader(request.name, request.files, self.folder, request.exercises)
         self.guard = Guard(request.banned, self.is_student_running)
         libraries = frozenset().union(*map(imported_names, request.files.values()))
         self.twins = self.guard.twins(frozenset(sys.modules) if self.defined else libraries)
-        state.seed_generators(self.seed)
+        state.seed_generators(0)
         with self.running() as reply:
             self.namespace = self.defined or vars(self.loader.load())
         return reply

@@ -8,11 +8,11 @@ from typing import IO, NoReturn
 import psutil
 from msgspec import msgpack
 
-from grader.options import MB, Options
+from grader.limits import MB
 from grader.worker import wire
 from grader.worker.runner import Runner
 
-REQUESTS = msgpack.Decoder(wire.Request)
+REQUESTS = msgpack.Decoder(wire.Request | wire.Calls)
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
@@ -24,11 +24,12 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
         while True:
             request = REQUESTS.decode(wire.read(requests))
             if isinstance(request, wire.Prepare):
-                limit_memory(request.options)
-            reply = runner(request)
-            if os.getpid() != pid:  # the student forked, and one answer is enough
-                break
-            wire.write(replies, reply)
+                limit_memory(request)
+            for each in request.calls if isinstance(request, wire.Calls) else [request]:
+                reply = runner(each)
+                if os.getpid() != pid:  # the student forked, and one answer is enough
+                    leave(1)
+                wire.write(replies, reply)
     finally:
         leave(1)
 
@@ -45,12 +46,12 @@ def isolate() -> None:
     os.environ["MPLBACKEND"] = "Agg"
 
 
-def limit_memory(options: Options) -> None:
+def limit_memory(terms: wire.Prepare) -> None:
     """The judge watches memory everywhere. Linux can also refuse one huge allocation at once."""
-    if sys.platform == "linux" and options.device == "cpu":
+    if sys.platform == "linux" and terms.device == "cpu":
         import resource
 
-        most = psutil.Process().memory_info().data + int(options.limits.memory_mb * MB)
+        most = psutil.Process().memory_info().data + int(terms.limits.memory_mb * MB)
         if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 

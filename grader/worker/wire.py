@@ -1,11 +1,11 @@
 """The messages between the judge and a worker."""
 
-from collections.abc import Callable
-from typing import IO
+from collections.abc import Iterator
+from typing import IO, Protocol
 
 from msgspec import Struct, msgpack
 
-from grader.options import Options
+from grader.limits import Limits
 
 LARGEST_MESSAGE = 64 * 1024**2
 SIMULATED = "cpu:1"
@@ -14,7 +14,8 @@ SIMULATED = "cpu:1"
 class Prepare(Struct, tag=True):
     """The first request. It runs nothing of the student's, so its time is not theirs."""
 
-    options: Options
+    limits: Limits
+    device: str
 
 
 class Load(Struct, tag=True):
@@ -23,9 +24,10 @@ class Load(Struct, tag=True):
     name: str
     files: dict[str, bytes]
     banned: list[str]
+    exercises: list[str]  # the course's, which are never taken for a library of the same name
 
 
-class Call(Struct, tag=True):
+class Call(Struct, tag=True, gc=False):
     """Run a probe: the body of a function of the student's `names` and of `arguments`."""
 
     body: str
@@ -34,6 +36,12 @@ class Call(Struct, tag=True):
     banned: list[str]
     device: str
     seed: int
+
+
+class Calls(Struct, tag=True):
+    """Each call gets its own reply as soon as it ends, which pins a hang to its input."""
+
+    calls: list[Call]
 
 
 class Reply(Struct, omit_defaults=True):
@@ -50,10 +58,24 @@ class Reply(Struct, omit_defaults=True):
 
 
 Request = Prepare | Load | Call
-Send = Callable[[Request], Reply]
 
 
-def write(stream: IO[bytes], message: Struct | str) -> None:
+class Link(Protocol):
+    """The judge's line to wherever a student's code runs. A hang or crash raises Stopped."""
+
+    def __call__(self, request: Request) -> Reply: ...
+
+    def stream(self, calls: list[Call]) -> Iterator[Reply]:
+        """One reply a call. Read them all before the next request."""
+
+    def restart(self) -> None:
+        """Afterwards a fresh worker answers, in which nothing is loaded."""
+
+    def allow(self, factor: float) -> None:
+        """Stretches the exercise's time limit, for an exercise with more cases than usual."""
+
+
+def write(stream: IO[bytes], message: Struct | str | bytes) -> None:
     data = msgpack.encode(message)
     stream.write(len(data).to_bytes(4) + data)
     stream.flush()

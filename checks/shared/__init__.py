@@ -1,0 +1,1 @@
+"""What the checks of several exercises have in common."""

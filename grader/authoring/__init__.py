@@ -1,0 +1,1 @@
+"""Writing a course, testing its checks, and handing it out."""

@@ -1,0 +1,1 @@
+"""Many exercises at once: remembered, in a pool, or on Dask."""

@@ -1,0 +1,1 @@
+"""The run of one exercise: its cases, points and diagnosis."""

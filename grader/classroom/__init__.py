@@ -1,0 +1,1 @@
+"""A class: marks, gradebooks, pages, the diff and Gradescope."""

@@ -1,1 +1,0 @@
-"""`grade demo`: the student's own functions at work, with pictures."""

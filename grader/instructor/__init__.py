@@ -1,1 +1,0 @@
-"""The commands of an instructor or an exercise author."""

@@ -1,0 +1,1 @@
+"""From downloads, files and notebooks to someone's code."""

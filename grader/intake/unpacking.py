@@ -1,0 +1,123 @@
+"""Read the Python files of one student, within limits that cost no one else anything."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from grader.intake import filenames
+from grader.intake.archives import File, Folder, Node, Refused, Unreadable, unzipped
+from grader.intake.layouts import Upload
+from grader.intake.size_limits import require_room, share_mb
+from grader.limits import MB
+from grader.options import Options
+
+MOST_FILES = 5000
+DEEPEST = 16  # folders and zips within one another
+MOST_CODE = 64  # times the limit on one file
+
+
+class Source(Struct):
+    module: str
+    folder: str  # empty, or ending in a slash
+    name: str
+    order: int
+    code: bytes
+
+    @property
+    def path(self) -> str:
+        return self.folder + self.name
+
+
+class Unpacked:
+    def __init__(self, uploads: list[Upload], options: Options) -> None:
+        self.sources: list[Source] = []
+        self.unreadable: list[str] = []  # sentences
+        self.unknown: list[str] = []  # paths
+        self.not_own_work: list[str] = []  # paths of folders
+
+        self.limits = limits = options.limits
+        self.exercises = options.course.names
+        self.largest_file = int(limits.file_mb * MB) + 1  # one byte more shows that it is too large
+        self.spent = 0
+        self.code_left = MOST_CODE * self.largest_file
+        self.files_left = MOST_FILES
+        for upload in uploads:
+            if not upload.receipt:
+                self.visit(upload.node, "", upload.name, upload.order)
+        if self.files_left < 0:
+            self.unreadable.append(f"Only the first {MOST_FILES} files were looked at.")
+
+    def visit(self, node: Node, folder: str, name: str, order: int) -> None:
+        if filenames.is_litter(name):
+            return
+        self.files_left -= 1
+        if self.files_left < 0:
+            return
+        try:
+            match node:
+                case Folder() if filenames.is_not_own_work(name):
+                    self.not_own_work.append(f"{folder}{name}/")
+                case Folder():
+                    self.enter(node, f"{folder}{name}/" if name else folder, order)
+                case Refused():
+                    raise Unreadable(node.reason)
+                case File(is_zip=True):
+                    self.spend(node.size)
+                    with unzipped(node) as inside:
+                        self.enter(inside, f"{folder}{name}/", order)
+                case File() if filenames.ARCHIVE.fullmatch(name):
+                    raise Unreadable("an archive of another kind than zip")
+                case File() if name.lower() in filenames.WORKBOOK_FILES:
+                    pass
+                case File() if module := filenames.module_name(name, self.exercises):
+                    self.sources.append(Source(module, folder, name, order, self.read(node)))
+                case File():
+                    self.unknown.append(folder + (name or node.name))
+        except Unreadable as error:
+            self.unreadable.append(f"Could not read {folder}{name or node.name}: it is {error}.")
+
+    def enter(self, node: Folder, path: str, order: int) -> None:
+        if path.count("/") > DEEPEST:
+            raise Unreadable("nested too deeply")
+        children = node.children()
+        names = {child.name for child in children}
+        # An environment under any name. `python -m venv .` makes one of the workbook itself.
+        if names & {"pyvenv.cfg", "conda-meta"} and "exercises" not in names and path:
+            self.not_own_work.append(path)
+            return
+        # Files and exercises/ come first, so that a folder of data cannot use up the limits.
+        children.sort(key=lambda child: isinstance(child, Folder) and child.name != "exercises")
+        for child in children:
+            self.visit(child, path, child.name, order)
+
+    def read(self, file: File) -> bytes:
+        size = min(file.size, self.largest_file)
+        if size > self.code_left:
+            raise Unreadable(f"past the {MOST_CODE * self.limits.file_mb:g} MB limit on all code")
+        self.spend(size)
+        self.code_left -= size
+        return self.content(file)
+
+    def content(self, file: File) -> bytes:
+        return file.read(self.largest_file)
+
+    def spend(self, size: int) -> None:
+        if self.spent + size > share_mb(self.limits) * MB:
+            limit = f"{share_mb(self.limits):g} MB (a share of GRADLINGS_ARCHIVE_MB)"
+            raise Unreadable(f"too large: a submission may unpack to {limit}")
+        self.spent += size
+
+
+class Measured(Unpacked):
+    """Counts what would be read."""
+
+    def content(self, file: File) -> bytes:
+        return b""
+
+
+def refuse_if_too_large(everyone: Iterable[list[Upload]], options: Options) -> None:
+    """Before anyone is graded. It stops at the student who passes the limit."""
+    total = 0
+    for uploads in everyone:
+        total += Measured(uploads, options).spent
+        require_room(total, options.limits)

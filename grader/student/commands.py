@@ -1,0 +1,104 @@
+"""A student's commands."""
+
+from pathlib import Path
+
+import click
+
+from grader import arguments
+from grader.arguments import options_of
+from grader.course import Course
+from grader.intake import workbooks
+
+
+@click.command()
+@arguments.names
+@arguments.folder
+@arguments.course
+@arguments.device
+@arguments.seed
+@arguments.examples
+@arguments.as_json
+@arguments.jobs
+@click.option("--strict", is_flag=True, help="An unstarted exercise counts as failed.")
+@click.option("--no-cache", is_flag=True, help="Grade unchanged files again.")
+def check(
+    names: list[str],
+    folder: Path | None,
+    course: Course,
+    device: str | None,
+    seed: int | None,
+    examples: int | None,
+    as_json: bool,
+    jobs: int | None,
+    strict: bool,
+    no_cache: bool,
+) -> int:
+    """Grade your exercises: all, or the exercises, chapters or files that you name."""
+    from grader.student.check import check
+
+    folder, names = workbooks.locate(course, names, folder)
+    options = options_of(course, seed, device or "auto", examples)
+    return check(
+        folder, names, options, as_json=as_json, strict=strict, remember=not no_cache, jobs=jobs
+    )
+
+
+@click.command()
+@arguments.folder
+@arguments.course
+@arguments.device
+@arguments.seed
+@arguments.as_json
+def watch(
+    folder: Path | None, course: Course, device: str | None, seed: int | None, as_json: bool
+) -> int:
+    """Grade again on each save."""
+    from grader.student.watch import watch
+
+    options = options_of(course, seed, device or "auto")
+    return watch(workbooks.find_exercises(folder), options, as_json=as_json)
+
+
+@click.command()
+@click.argument("name")
+@arguments.folder
+@arguments.course
+def hint(name: str, folder: Path | None, course: Course) -> int:
+    """The next hint for an exercise."""
+    from grader.student.hint import hint
+
+    return hint(*workbooks.locate_one(course, name, folder), options_of(course))
+
+
+@click.command()
+@click.argument("name")
+@arguments.folder
+@arguments.course
+def reset(name: str, folder: Path | None, course: Course) -> int:
+    """A fresh stub, after a backup."""
+    from grader.student.workbook import reset
+
+    return reset(course, *workbooks.locate_one(course, name, folder))
+
+
+@click.command()
+@click.argument("folder", type=arguments.PATH, metavar="DIR")
+@arguments.course
+def init(folder: Path, course: Course) -> int:
+    """Write a workbook into a folder."""
+    from grader.student.workbook import init
+
+    return init(course, folder)
+
+
+@click.command()
+@arguments.folder
+@arguments.course
+def demo(folder: Path | None, course: Course) -> int:
+    """Train on real data with your own functions."""
+    from grader.student.demo import demo
+
+    return demo(workbooks.find_exercises(folder), options_of(course, device="cpu"))
+
+
+COMMANDS = [check, watch, hint, reset, init, demo]
