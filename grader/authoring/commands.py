@@ -5,19 +5,20 @@ from pathlib import Path
 import click
 
 from grader import arguments
+from grader.authoring.autograder_command import gradescope
 from grader.course import Course
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["handout", "gradescope"]))
 @click.argument("path", type=arguments.PATH)
 @arguments.only
 @arguments.course
-def export(what: str, path: Path, only: list[str], course: Course) -> int:
-    """Write a handout, or a Gradescope autograder."""
-    from grader.authoring.export import export
+def handout(path: Path, only: list[str], course: Course) -> int:
+    """Write a workbook that holds no answers."""
+    from grader.authoring.export import write_handout
 
-    return export(course, what, path, course.select(only) or course.names)
+    write_handout(course, path, course.select(only) or course.names)
+    return 0
 
 
 @click.command()
@@ -29,4 +30,7 @@ def stubs(course: Course) -> int:
     return write_stubs(course)
 
 
+export = click.Group(
+    "export", [handout, gradescope], help="Write a handout, or a Gradescope autograder."
+)
 COMMANDS = [export, stubs]

@@ -1,30 +1,19 @@
 """`grade export`: what an instructor gives out. Only listed files go in, so no solution does."""
 
-import io
 import re
-import stat
-import zipfile
 from pathlib import Path
 
 from grader.course import BUNDLED, GRADER, Course
 from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.intake.workbooks import ASSIGNED
-from grader.results import POINTS
 from grader.sources import task_for
 from grader.student.workbook import write_workbook
 from grader.views.terminal import say
 
 TEMPLATES = Path(__file__).with_name("templates")
-SCRIPTS = ["setup.sh", "run_autograder"]
 PACKAGE = ["**/*.py", "py.typed", "**/templates/*"]
 # These need the tests, the tools or the solutions.
 MAINTAINERS_RULE = re.compile(rb"^(diff: |[\w-]+: \.venv/has-dev ).*\n(\t.*\n)+\n?", re.MULTILINE)
-
-
-def export(course: Course, what: str, path: Path, names: list[str]) -> int:
-    (write_handout if what == "handout" else write_autograder)(course, path, names)
-    return 0
 
 
 def project_file(name: str) -> bytes:
@@ -61,24 +50,6 @@ def write_handout(course: Course, folder: Path, names: list[str]) -> None:
     say(f"Wrote a workbook of {count(names)} to {folder}. Students run `make grade` in it.")
     if imported:
         say(f"They import these, which are there as stubs but not graded: {', '.join(imported)}")
-
-
-def write_autograder(course: Course, path: Path, names: list[str]) -> None:
-    if path.suffix.lower() != ".zip" or path.is_dir():
-        raise UsageError(f"Name a zip file to write, such as autograder.zip, and not {path}.")
-    files = shared_files(course) | {ASSIGNED: "".join(f"{name}\n" for name in names).encode()}
-    # A checkout on Windows may have line endings that bash cannot read.
-    files |= {name: (TEMPLATES / name).read_bytes().replace(b"\r\n", b"\n") for name in SCRIPTS}
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in files.items():
-            member = zipfile.ZipInfo(name)
-            member.create_system = 3  # Unix, or unzip would ignore the mode
-            member.external_attr = (stat.S_IFREG | (0o755 if name in SCRIPTS else 0o644)) << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    write_atomically(path, data.getvalue())
-    say(f"Wrote an autograder for {count(names)} to {path}.")
-    say(f"Upload it to Gradescope, and set the autograder's points to {POINTS * len(names)}.")
 
 
 def count(names: list[str]) -> str:
