@@ -4,7 +4,7 @@ ifeq ($(OS),Windows_NT)
 PYTHON := python
 BIN := .venv/Scripts
 endif
-GRADE := $(BIN)/python -m grader
+GRADE := $(BIN)/python -P -m grader
 
 .PHONY: grade watch hint reset diff demo test test-slow lint bench sweep mutate help
 

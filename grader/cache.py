@@ -42,8 +42,8 @@ def grader_hash() -> bytes:
 @functools.cache
 def installation() -> bytes:
     """A hash of the grader, of torch, and of when a package was last installed or removed."""
-    folders = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
-    changed = [folder.stat().st_mtime_ns for folder in folders if folder.is_dir()]
+    folders = [folder for folder in map(Path, sys.path) if any(folder.glob("*.dist-info"))]
+    changed = [folder.stat().st_mtime_ns for folder in folders]
     digest = hashlib.sha256(f"{sys.version} {changed}".encode())
     digest.update(torch_version_file().read_bytes() + grader_hash())
     return digest.digest()

@@ -3,17 +3,24 @@
 import ast
 import functools
 import importlib.util
-import warnings
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
+
+from grader.statements import decode, in_same_scope, names_defined_in, parse_text, script_of
 
 
 class Task(Struct):
     """One exercise to grade. Its code can import these files and no others of the student's."""
 
     name: str
-    files: dict[str, bytes]  # by module name: "sgd" for sgd.py
+    files: dict[str, bytes]  # by module name: "sgd" for sgd.py, "utils.cut" for utils/cut.py
+    filenames: dict[str, str] = {}  # where the module's name does not tell, as for week1.ipynb
+    graded: list[str] = []  # what the checks may call. Without it, all that the file names is made.
+
+    def filename(self, module: str) -> str:
+        return self.filenames.get(module, f"{module.replace('.', '/')}.py")
 
 
 def task_for(name: str, files: Mapping[str, bytes]) -> Task:
@@ -24,40 +31,43 @@ def task_for(name: str, files: Mapping[str, bytes]) -> Task:
         module = wanted.pop()
         if module not in found and (source := files.get(module)) is not None:
             found[module] = source
-            wanted += imported_names(source)
+            # A relative import may start from any package around the module.
+            packages = ["", *(f"{package}." for package in with_parents(module))]
+            wanted += [package + each for package in packages for each in imported_names(source)]
     return Task(name, dict(sorted(found.items())))
+
+
+def with_parents(module: str) -> Iterator[str]:
+    while module:
+        yield module
+        module = module.rpartition(".")[0]
 
 
 def parse(source: bytes, filename: str = "") -> ast.Module:
     """Raises SyntaxError for whatever Python could not read."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(importlib.util.decode_source(source), filename)
+        return parse_text(decode(source))
     except SyntaxError as error:
         error.filename = filename
         raise
-    except (ValueError, LookupError, RecursionError, MemoryError) as error:
-        message = str(error) or "the code is nested too deeply"
-        raise SyntaxError(message, (filename, None, None, None)) from error
 
 
 @functools.lru_cache(maxsize=64)
 def imported_names(source: bytes) -> frozenset[str]:
     """Every name that could be a module it imports, `import_module("sgd")` included."""
     try:
-        tree = parse(source)
+        tree = script_of(source).tree
     except SyntaxError:
         return frozenset()
     names = []
     for node in ast.walk(tree):
         match node:
-            case (
-                ast.alias(name=name)
-                | ast.ImportFrom(module=str(name))
-                | ast.Call(args=[ast.Constant(value=str(name)), *_])
-            ):
-                names += name.split(".")[:2]
-    return frozenset(names)
+            case ast.ImportFrom(module=str(package)):
+                names += [f"{package}.{alias.name}" for alias in node.names]
+            case ast.alias(name=name) | ast.Call(args=[ast.Constant(value=str(name)), *_]):
+                names.append(name[:200].lstrip("."))
+    names += [name.removeprefix("exercises.") for name in names]
+    return frozenset(module for name in names for module in with_parents(name))
 
 
 def is_untouched(stub: bytes, source: bytes) -> bool:
@@ -65,21 +75,65 @@ def is_untouched(stub: bytes, source: bytes) -> bool:
     if source == stub:
         return True
     try:
-        written = functions(parse(source))
+        script = script_of(source)
     except SyntaxError:
         return False
-    return all(
-        path in written and is_stub(written[path])
-        for path, function in functions(parse(stub)).items()
-        if is_stub(function)
+    written = functions(script.tree)
+    return not script.broken and all(
+        path in written and is_stub(written[path]) for path in left_to_do(stub)
     )
+
+
+@functools.cache
+def left_to_do(stub: bytes) -> list[str]:
+    return [path for path, function in functions(script_of(stub).tree).items() if is_stub(function)]
 
 
 @functools.cache
 def graded_names(stub: bytes) -> list[str]:
     """The functions and classes that an exercise leaves to the student."""
-    stubs = functions(parse(stub))
-    return list({path.split(".")[0]: 0 for path, function in stubs.items() if is_stub(function)})
+    return list({path.split(".")[0]: 0 for path in left_to_do(stub)})
+
+
+@functools.cache
+def stub_names(stub: bytes) -> list[str]:
+    """Those, and the ones that come ready-made."""
+    return [name for statement in script_of(stub).statements for name in statement.defined]
+
+
+def seems_to_define(source: bytes) -> set[str]:
+    """A quick look, which finds too much rather than too little, in any encoding."""
+    text = source.replace(b"\0", b"").decode("ascii", "ignore")
+    return set(names_defined_in(re.sub(r"""\\n|[\r#'";]""", "\n", text)))
+
+
+@functools.lru_cache(maxsize=64)
+def worked_names(source: bytes, *, broken: bool = True) -> set[str]:
+    """The functions and classes that a file defines as more than stubs, even unreadably."""
+    try:
+        script = script_of(source)
+    except SyntaxError:
+        return seems_to_define(source)
+    written = functions(script.tree)
+    stubs = {path for path, function in written.items() if is_stub(function)}
+    stubs = {p.split(".")[0] for p in stubs} - {p.split(".")[0] for p in written.keys() - stubs}
+    intact = {name for each in script.statements if each.node for name in each.defined} - stubs
+    return intact | {name for each in script.broken if broken for name in each.defined}
+
+
+def is_borrowing(source: bytes, names: list[str]) -> bool:
+    """Whether it imports or assigns any of the names, where others would write a `def`."""
+    try:
+        tree = script_of(source).tree
+    except SyntaxError:
+        return False
+    for node in in_same_scope(tree):
+        match node:
+            case ast.alias() if (node.asname or node.name) in (*names, "*"):
+                return True
+            case ast.Assign(targets=[ast.Name(id=name), *_]) if name in names:
+                return True
+    return False
 
 
 def functions(scope: ast.Module | ast.ClassDef) -> dict[str, ast.FunctionDef]:
@@ -101,7 +155,9 @@ def is_stub(function: ast.FunctionDef) -> bool:
         match statement:
             case ast.Expr(value=ast.Constant()) | ast.Pass():
                 return True
-        return ast.unparse(statement).startswith("raise NotImplementedError")
+            case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
+                return name == "NotImplementedError"
+        return False
 
     return all(map(is_filler, function.body))
 

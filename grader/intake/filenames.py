@@ -11,30 +11,40 @@ COPY = (
     r"|(?: - | )copy|(?: - | |的)副本){0,4}"
 )
 PYTHON = re.compile(rf"(.+?){COPY} ?(?:\.py{COPY}){{1,2}}(?:\.txt)?", re.IGNORECASE)
+NOTEBOOK = re.compile(rf"(.+?){COPY} ?(?:\.ipynb{COPY}){{1,2}}(?:\.txt|\.json)?", re.IGNORECASE)
 SOLUTIONS = re.compile(f"solutions{COPY}", re.IGNORECASE)
 ARCHIVE = re.compile(r"(.+?)\.(?:zip|rar|7z|tar|tgz|tar\.gz)", re.IGNORECASE)
 
 MANIFEST = ".written"  # the files that the last run wrote, one a line
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 WORKBOOK_FOLDERS = {"grader", "tests", "docs", "tools", "build", "gradlings.egg-info"}
-WORKBOOK_FILES = {"readme.md", "makefile", "pyproject.toml", "license", "__init__.py"}
+WORKBOOK_FOLDERS |= {"checks", "mistakes", "scenes", "sealed"}
+WORKBOOK_FILES = {"readme.md", "makefile", "pyproject.toml", "license", "course.toml"}
 ENVIRONMENTS = {"venv", "site-packages", "dist-packages", "node_modules"}
 RESERVED_ON_WINDOWS = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))")
 
 
 def is_code(filename: str) -> bool:
-    return bool(PYTHON.fullmatch(unicodedata.normalize("NFKC", filename).strip()))
+    return is_notebook(filename) or bool(PYTHON.fullmatch(tidy(filename)))
+
+
+def is_notebook(filename: str) -> bool:
+    return bool(NOTEBOOK.fullmatch(tidy(filename)))
+
+
+def tidy(filename: str) -> str:
+    return unicodedata.normalize("NFKC", filename).strip()
 
 
 def module_name(filename: str, exercises: list[str]) -> str | None:
     """The module that a file stands for: softmax for `Softmax (1).py.txt`."""
-    match = PYTHON.fullmatch(unicodedata.normalize("NFKC", filename).strip())
+    match = PYTHON.fullmatch(tidy(filename)) or NOTEBOOK.fullmatch(tidy(filename))
     if not match:
         return None
     exercise = re.sub(r"[- ]", "_", match[1].lower())
     if exercise in exercises:
         return exercise
-    return match[1] if match[1].isidentifier() else None
+    return match[1] if match[1].isidentifier() and match.re is PYTHON else None
 
 
 def is_litter(name: str) -> bool:

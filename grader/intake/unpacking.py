@@ -1,11 +1,10 @@
-"""Read the Python files of one student, within limits that cost no one else anything."""
+"""Read the scripts and notebooks of one student, within limits that cost no one else anything."""
 
 from collections.abc import Iterable
 
-from msgspec import Struct
-
-from grader.intake import filenames
+from grader.intake import filenames, notebooks
 from grader.intake.archives import File, Folder, Node, Refused, Unreadable, unzipped
+from grader.intake.finding import Source
 from grader.intake.layouts import Upload
 from grader.intake.size_limits import require_room, share_mb
 from grader.limits import MB
@@ -14,18 +13,6 @@ from grader.options import Options
 MOST_FILES = 5000
 DEEPEST = 16  # folders and zips within one another
 MOST_CODE = 64  # times the limit on one file
-
-
-class Source(Struct):
-    module: str
-    folder: str  # empty, or ending in a slash
-    name: str
-    order: int
-    code: bytes
-
-    @property
-    def path(self) -> str:
-        return self.folder + self.name
 
 
 class Unpacked:
@@ -40,6 +27,7 @@ class Unpacked:
         self.largest_file = int(limits.file_mb * MB) + 1  # one byte more shows that it is too large
         self.spent = 0
         self.code_left = MOST_CODE * self.largest_file
+        self.notebooks_left = int(share_mb(limits) * MB)
         self.files_left = MOST_FILES
         for upload in uploads:
             if not upload.receipt:
@@ -69,11 +57,12 @@ class Unpacked:
                     raise Unreadable("an archive of another kind than zip")
                 case File() if name.lower() in filenames.WORKBOOK_FILES:
                     pass
-                case File() if module := filenames.module_name(name, self.exercises):
-                    self.sources.append(Source(module, folder, name, order, self.read(node)))
+                case File() if filenames.is_code(name):
+                    module = filenames.module_name(name, self.exercises) or ""
+                    self.sources.append(Source(module, folder, name, order, self.read(node, name)))
                 case File():
                     self.unknown.append(folder + (name or node.name))
-        except Unreadable as error:
+        except (Unreadable, notebooks.NoNotebook) as error:
             self.unreadable.append(f"Could not read {folder}{name or node.name}: it is {error}.")
 
     def enter(self, node: Folder, path: str, order: int) -> None:
@@ -90,13 +79,21 @@ class Unpacked:
         for child in children:
             self.visit(child, path, child.name, order)
 
-    def read(self, file: File) -> bytes:
-        size = min(file.size, self.largest_file)
+    def read(self, file: File, name: str) -> bytes:
+        code = self.read_notebook(file) if filenames.is_notebook(name) else None
+        size = min(file.size if code is None else len(code), self.largest_file)
         if size > self.code_left:
             raise Unreadable(f"past the {MOST_CODE * self.limits.file_mb:g} MB limit on all code")
         self.spend(size)
         self.code_left -= size
-        return self.content(file)
+        return self.content(file) if code is None else code[:size]
+
+    def read_notebook(self, file: File) -> bytes:
+        """Only its code is kept, so its pictures count towards no limit but this one."""
+        if file.size > (most := min(self.notebooks_left, notebooks.LARGEST)):
+            raise Unreadable(f"over {most / MB:.3g} MB with its outputs: clear them")
+        self.notebooks_left -= file.size
+        return notebooks.as_script(file.read(file.size))
 
     def content(self, file: File) -> bytes:
         return file.read(self.largest_file)
@@ -112,6 +109,9 @@ class Measured(Unpacked):
     """Counts what would be read."""
 
     def content(self, file: File) -> bytes:
+        return b""
+
+    def read_notebook(self, file: File) -> bytes:
         return b""
 
 

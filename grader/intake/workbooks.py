@@ -1,36 +1,90 @@
 """Where a workbook keeps its exercises, and which of them a command line means."""
 
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from grader.course import BUNDLED, Course
+from grader.course import BUNDLED, Course, find_course
 from grader.errors import UsageError
+from grader.intake import filenames, notebooks
+from grader.intake.finding import Source, Work
 from grader.limits import MB, Limits
+from grader.messages import Message
+from grader.sources import Task, imported_names
 
 ASSIGNED = "assigned.txt"
+as_script = functools.lru_cache(maxsize=8)(notebooks.as_script)  # `grade watch` reads them often
 
 
 class Files(Mapping[str, bytes]):
-    """The Python files of a folder by module name, each read when it is asked for."""
+    """The code in a folder by module name. An exercise's is that of the file that answers it.
 
-    def __init__(self, path: Path, limits: Limits) -> None:
-        self.paths = {file.stem: file for file in path.glob("*.py") if file.is_file()}
+    The files that are `named` win over the others, and no other notebook is opened.
+    """
+
+    def __init__(
+        self, path: Path, limits: Limits, course: Course | None = None, named: Iterable[Path] = ()
+    ) -> None:
+        self.path, self.course = path, course or find_course()
+        self.named = tuple(file.name for file in named)
         self.most = int(limits.file_mb * MB) + 1  # one byte more shows that it is too large
+        self.sources: list[Source] = []
+        self.unreadable: list[Message] = []
+        entries = sorted(each for each in path.iterdir() if not filenames.is_litter(each.name))
+        for file in entries:
+            is_skipped = self.named and filenames.is_notebook(file.name)
+            if file.name in self.named or filenames.is_code(file.name) and not is_skipped:
+                self.read(file)
+        packages = {
+            e.name: e for e in entries if not filenames.is_not_own_work(e.name) and e.is_dir()
+        }
+        for source in self.sources:  # which grows, since a package may import another
+            for name in sorted(packages and packages.keys() & imported_names(source.code)):
+                for file in sorted(packages.pop(name).rglob("*.py")):
+                    self.read(file)
+
+    def read(self, file: Path) -> None:
+        module = filenames.module_name(file.name, self.course.names) or ""
+        is_notebook = filenames.is_notebook(file.name)
+        if not file.is_file():
+            return
+        try:
+            with file.open("rb") as stream:
+                data = stream.read(notebooks.LARGEST if is_notebook else self.most)
+            code = as_script(data)[: self.most] if is_notebook else data
+        except FileNotFoundError:
+            return  # an editor is replacing it
+        except (OSError, notebooks.NoNotebook) as error:
+            why = error.strerror if isinstance(error, OSError) else f"it is {error}"
+            problem = Message("Cannot read {file}: {why}.", file=file, why=why)
+            if file.name in self.named or module in self.course.names and not is_notebook:
+                raise UsageError(problem) from None
+            self.unreadable.append(problem)
+        else:
+            folder = "".join(f"{part}/" for part in file.relative_to(self.path).parts[:-1])
+            self.sources.append(Source(module, folder, file.name, 0, code))
+
+    @functools.cached_property
+    def work(self) -> Work:
+        return Work(self.course, self.sources, self.named)
+
+    def task(self, name: str) -> Task:
+        """Where two files could be meant, with the first."""
+        return self.work.versions(name)[0].task
+
+    def file(self, name: str) -> Path:
+        """Where the exercise is answered, or else should be."""
+        found = self.work.candidates.get(name)
+        return self.path / (found[0].path if found else f"{name}.py")
 
     def __getitem__(self, name: str) -> bytes:
-        try:
-            with self.paths[name].open("rb") as file:
-                return file.read(self.most)
-        except FileNotFoundError:
-            raise KeyError(name) from None  # an editor is replacing it
-        except OSError as error:
-            raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        return self.work.candidates[name][0].code
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.paths)
+        return iter(self.work.candidates)
 
     def __len__(self) -> int:
-        return len(self.paths)
+        return len(self.work.candidates)
 
 
 def find_exercises(folder: Path | None = None) -> Path:
@@ -43,8 +97,8 @@ def find_exercises(folder: Path | None = None) -> Path:
         if (parent / "exercises").is_dir():
             return parent / "exercises"
     raise UsageError(
-        "There is no exercises folder here. Go to your workbook, name a folder with --dir, "
-        "or write a new workbook with `grade init DIR`."
+        "There is no exercises folder here. Go to your workbook, name a file, name a folder with "
+        "--dir, or write a new workbook with `grade init DIR`."
     )
 
 
@@ -60,8 +114,33 @@ def locate(course: Course, words: list[str], folder: Path | None) -> tuple[Path,
     }
     if len({each.resolve() for each in folders}) > 1:
         raise UsageError("Those files are in different folders. Grade one folder at a time.")
-    names = course.select(word for word, whole in zip(words, is_folder, strict=True) if not whole)
-    return find_exercises(folder or next(iter(folders), None)), names
+    folder = find_exercises(folder or next(iter(folders), None))
+    files = named_files(words, folder)
+    others = [w for w, whole in zip(words, is_folder, strict=True) if not whole]
+    others = [word for word in others if folder / Path(word).name not in files]
+    for word in others:
+        if filenames.is_code(word) and Path(word).stem not in course.names:
+            raise UsageError(Message("There is no file {file}.", file=word))
+    return folder, course.select(others + [e for file in files for e in answered_in(course, file)])
+
+
+def named_files(words: list[str], folder: Path) -> list[Path]:
+    """The scripts and notebooks of the folder that a command line names."""
+    files = [folder / Path(word).name for word in words]
+    return [file for file in files if filenames.is_code(file.name) and file.is_file()]
+
+
+def answered_in(course: Course, file: Path) -> list[str]:
+    files = Files(file.parent, Limits.from_environment(), course, [file])
+    if names := [name for name in course.names if files.file(name) == file]:
+        return names
+    raise UsageError(
+        Message(
+            "{file} defines no function that an exercise asks for. Keep the names that the stubs "
+            "have, and do not put them inside another function.",
+            file=file,
+        )
+    )
 
 
 def locate_one(course: Course, word: str, folder: Path | None) -> tuple[Path, str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,15 +14,30 @@ from msgspec import DecodeError, msgpack
 from grader.errors import Cancelled
 from grader.kit.student import OverLimit, Stopped
 from grader.limits import MB
+from grader.messages import Message
 from grader.options import Options
 from grader.sandbox.launching import Process, family
 from grader.worker import wire
 
 REPLIES = msgpack.Decoder(wire.Reply)
 POLL_SECONDS = 0.1  # finding children reads every process, and most exercises end sooner
-WALL_FACTOR = 6  # so that a busy machine fails no one, yet sleeping for ever ends
-LOOP = "Something in your code never ends, or is far too slow. Does each loop reach its end?"
-GREEDY = "Something in your code grows without end, or makes a far larger tensor than it needs."
+WAIT_FACTOR = 6  # code may wait this many times as long as it may compute
+BATCH_BYTES = wire.LARGEST_MESSAGE // 8
+LOOP = Message(
+    "Something in your code never ends, or is far too slow. Does each loop reach its end?"
+)
+GREEDY = Message(
+    "Something in your code grows without end, or makes a far larger tensor than it needs."
+)
+WAITING = Message("Your code was still waiting or sleeping when time ran out.")
+
+
+class StoppedAtStep(Stopped):
+    """The worker was stopped in this top-level statement."""
+
+    def __init__(self, stop: Stopped, step: wire.Step) -> None:
+        super().__init__(stop.message, stop.mistake)
+        self.step = step
 
 
 class Worker:
@@ -65,13 +81,27 @@ class Worker:
 
     def __call__(self, request: wire.Request) -> wire.Reply:
         self.ask(request)
-        return self.reply()
+        return self.follow(request) if isinstance(request, wire.Load) else self.reply()
+
+    def follow(self, load: wire.Load) -> wire.Reply:
+        """The worker says which statement it has reached, and each has the time of one call."""
+        steps = {(n, i): s for n, file in load.modules.items() for i, s in enumerate(file.steps)}
+        step = None
+        try:
+            while (reply := self.reply()).reached:
+                step = steps.get(reply.reached)
+                self.pending = step or load
+        except Stopped as stop:
+            raise StoppedAtStep(stop, step) if step else stop from None
+        return reply
 
     def stream(self, calls: list[wire.Call]) -> Iterator[wire.Reply]:
-        self.ask(wire.Calls(calls))
-        for call in calls:
-            self.pending = call
-            yield self.reply()
+        """A worker reads a whole batch before it answers, so the two never both wait to write."""
+        for batch in batches(calls):
+            self.ask(wire.Calls(batch))
+            for call in batch:
+                self.pending = call
+                yield self.reply()
 
     def ask(self, request: wire.Request | wire.Calls) -> None:
         self.pending = request
@@ -92,40 +122,46 @@ class Worker:
 
     def watch(self) -> None:
         limits = self.options.limits
-        began = time.monotonic()
-        watched, cpu_before, since = None, 0.0, began
+        watched, cpu_before, cpu = None, 0.0, self.baseline[0]
+        now, waited, waited_before = time.monotonic(), 0.0, 0.0
         while not self.finished.wait(POLL_SECONDS):
-            cpu, memory = usage(family(self.process.handle))
-            now, allowed = time.monotonic(), limits.exercise_seconds * self.stretch
+            processes, earlier, then = family(self.process.handle), cpu, now
+            (cpu, memory), now = usage(processes), time.monotonic()
+            allowed = limits.exercise_seconds * self.stretch
             if self.pending is None or self.pending is not watched:
-                watched, cpu_before, since = self.pending, cpu, now
+                watched, cpu_before, waited_before = self.pending, cpu, waited
+            if self.pending is not None and cpu == earlier and not any(map(wants_cpu, processes)):
+                waited += now - then  # a busy machine does not count against the code
             if self.is_cancelled():
                 self.reason = Cancelled()
             elif memory - self.baseline[1] > limits.memory_mb * MB:
                 self.reason = self.out_of_memory()
             elif cpu - cpu_before > limits.call_seconds:
-                self.reason = OverLimit(f"One call ran for over {limits.call_seconds:g} s.", LOOP)
+                message = Message("One call ran for over {most:g} s.", most=limits.call_seconds)
+                self.reason = OverLimit(message, LOOP)
             elif cpu - self.baseline[0] > allowed:
-                self.reason = OverLimit(f"The checks ran for over {allowed:.3g} s.", LOOP)
+                message = Message("The checks ran for over {most:.3g} s.", most=allowed)
+                self.reason = OverLimit(message, LOOP)
             elif (
-                now - since > WALL_FACTOR * limits.call_seconds
-                or now - began > WALL_FACTOR * allowed
+                waited - waited_before > WAIT_FACTOR * limits.call_seconds
+                or waited > WAIT_FACTOR * allowed
             ):
-                self.reason = Stopped("Your code was still waiting or sleeping when time ran out.")
+                self.reason = Stopped(WAITING)
             elif is_alive(self.process.handle):  # if not, a child may be holding the line open
                 continue
             self.kill()
 
     def out_of_memory(self) -> Stopped:
-        return OverLimit(
-            f"Your code used over {self.options.limits.memory_mb:g} MB of memory.", GREEDY
-        )
+        most = self.options.limits.memory_mb
+        return OverLimit(Message("Your code used over {most:g} MB of memory.", most=most), GREEDY)
 
     def crash(self) -> Stopped:
         code = self.process.exit_code()
         if code < 0:
-            return Stopped(f"Your code crashed Python: {signal.strsignal(-code)}.")
-        return Stopped(f"Your code ended the Python process, with exit code {code}.")
+            return Stopped(Message("Your code crashed Python: {how}.", how=signal.strsignal(-code)))
+        return Stopped(
+            Message("Your code ended the Python process, with exit code {code}.", code=code)
+        )
 
 
 class Workers:
@@ -156,6 +192,16 @@ class Workers:
         self.worker.stretch = factor
 
 
+def batches(calls: list[wire.Call]) -> Iterator[list[wire.Call]]:
+    """Each is small enough for one message."""
+    start = size = 0
+    for end, call in enumerate(calls, 1):
+        size += len(call.body) + sum(map(len, call.arguments.values()))
+        if size > BATCH_BYTES or end == len(calls):
+            yield calls[start:end]
+            start, size = end, 0
+
+
 def usage(processes: list[psutil.Process]) -> tuple[float, int]:
     """CPU seconds, and the largest resident size: forked children share most of their memory."""
     cpu, memory = 0.0, 0
@@ -164,6 +210,14 @@ def usage(processes: list[psutil.Process]) -> tuple[float, int]:
             cpu += sum(process.cpu_times()[:4])
             memory = max(memory, process.memory_info().rss)
     return cpu, memory
+
+
+def wants_cpu(process: psutil.Process) -> bool:
+    """Only Linux tells a process that waits for its turn from one that sleeps."""
+    try:
+        return sys.platform == "linux" and process.status() == psutil.STATUS_RUNNING
+    except psutil.Error:
+        return False
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -1,38 +1,37 @@
 """`grade check`."""
 
 import sys
-from pathlib import Path
 
 from grader.batch.grading import cores, grade
 from grader.cache import Cache
+from grader.intake.finding import settle
 from grader.intake.workbooks import Files, assigned
 from grader.options import Options
 from grader.results import Report, exit_code
-from grader.sources import task_for
 from grader.views import terminal
 
 MOST_JOBS = 4  # each judge has its own start-up, which one workbook does not repay
 
 
-def grade_folder(
-    folder: Path,
+def grade_files(
+    files: Files,
     names: list[str],
     options: Options,
     *,
     remember: bool = True,
     jobs: int | None = None,
 ) -> Report:
-    files = Files(folder, options.limits)
-    tasks = [task_for(name, files) for name in names]
+    readings = [files.work.versions(name) for name in names]
+    tasks = [version.task for versions in readings for version in versions]
     cache = Cache.of_user() if remember else None
     results = grade(tasks, options, cache=cache, jobs=jobs or min(cores(), MOST_JOBS))
-    return Report.of(
-        terminal.track(results, len(tasks), "Grading"), device=options.device, seed=options.seed
-    )
+    graded = iter(list(terminal.track(results, len(tasks), "Grading")))
+    settled = [settle(versions, graded) for versions in readings]
+    return Report.of(settled, device=options.device, seed=options.seed)
 
 
 def check(
-    folder: Path,
+    files: Files,
     names: list[str],
     options: Options,
     *,
@@ -41,13 +40,12 @@ def check(
     remember: bool,
     jobs: int | None,
 ) -> int:
-    report = grade_folder(
-        folder, names or assigned(options.course, folder), options, remember=remember, jobs=jobs
-    )
+    listed = names or assigned(options.course, files.path)
+    report = grade_files(files, listed, options, remember=remember, jobs=jobs)
     if as_json:
         print_json(report)
     else:
-        terminal.show_report(options.course, report, folder)
+        terminal.show_report(report, files)
     return exit_code(report.exercises, strict=strict or bool(names))
 
 

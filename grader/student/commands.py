@@ -33,13 +33,14 @@ def check(
     strict: bool,
     no_cache: bool,
 ) -> int:
-    """Grade your exercises: all, or the exercises, chapters or files that you name."""
+    """Grade your exercises: all, or the exercises, chapters, scripts or notebooks that you name."""
     from grader.student.check import check
 
-    folder, names = workbooks.locate(course, names, folder)
+    folder, exercises = workbooks.locate(course, names, folder)
     options = options_of(course, seed, device or "auto", examples)
+    files = workbooks.Files(folder, options.limits, course, workbooks.named_files(names, folder))
     return check(
-        folder, names, options, as_json=as_json, strict=strict, remember=not no_cache, jobs=jobs
+        files, exercises, options, as_json=as_json, strict=strict, remember=not no_cache, jobs=jobs
     )
 
 
@@ -83,12 +84,15 @@ def reset(name: str, folder: Path | None, course: Course) -> int:
 
 @click.command()
 @click.argument("folder", type=arguments.PATH, metavar="DIR")
+@click.option(
+    "--from", "old", type=arguments.PATH, metavar="OLD", help="Bring an earlier workbook's work."
+)
 @arguments.course
-def init(folder: Path, course: Course) -> int:
+def init(folder: Path, old: Path | None, course: Course) -> int:
     """Write a workbook into a folder."""
     from grader.student.workbook import init
 
-    return init(course, folder)
+    return init(course, folder, old)
 
 
 @click.command()

@@ -2,17 +2,17 @@
 
 import importlib.util
 import textwrap
-from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from grader import sources
+from msgspec.structs import replace
+
 from grader.course import import_from
 from grader.errors import UsageError
 from grader.intake.workbooks import Files
 from grader.options import Options
-from grader.student.check import grade_folder
+from grader.student.check import grade_files
 from grader.views.terminal import say, show_failure
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ def demo(folder: Path, options: Options) -> int:
     scenes = import_from(course.folder, "scenes").SCENES
     matplotlib.use("agg")  # so that a student's own plt.show() opens no window to wait on
     needed = course.select(name for scene in scenes for name in scene.needs)
-    results = grade_folder(folder, needed, options).exercises
+    files, code = Files(folder, options.limits, course), 0
+    results = grade_files(files, needed, options).exercises
     passed = {result.name for result in results if result.status == "passed"}
-    files, code = Files(folder, options.limits), 0
     for scene in scenes:
         say(scene.title, "bold")
         if waiting := [name for name in scene.needs if name not in passed]:
@@ -72,10 +72,11 @@ def require_extra() -> None:
         )
 
 
-def perform(scene: "Scene", folder: Path, files: Mapping[str, bytes], options: Options) -> object:
+def perform(scene: "Scene", folder: Path, files: Files, options: Options) -> object:
     """In this process, but as a worker would: seeded, silent, and with settings restored."""
+    from grader.checking.planning import plan
     from grader.worker.runner import Runner
-    from grader.worker.wire import Load, Prepare, Reply
+    from grader.worker.wire import Prepare, Reply
 
     def expect_no_error(reply: Reply) -> None:
         if reply.raised:
@@ -84,11 +85,12 @@ def perform(scene: "Scene", folder: Path, files: Mapping[str, bytes], options: O
 
     runner, own = Runner(folder=folder), SimpleNamespace()
     runner.prepare(Prepare(options.limits, options.device))
-    tasks = [sources.task_for(name, files) for name in scene.needs]
+    tasks = [files.task(name) for name in scene.needs]
     reachable = {module: source for task in tasks for module, source in task.files.items()}
-    for name in scene.needs:
-        expect_no_error(runner.load(Load(name, reachable, [], options.course.names)))
-        vars(own).update({f: runner.namespace[f] for f in options.course.graded_names(name)})
+    for task in tasks:
+        request, _ = plan(replace(task, files=reachable), [], options.course.names)
+        expect_no_error(runner.load(request))
+        vars(own).update({f: runner.namespace[f] for f in options.course.graded_names(task.name)})
     with runner.running() as reply:
         result = scene.run(own)
     expect_no_error(reply)

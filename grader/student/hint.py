@@ -1,5 +1,6 @@
 """`grade hint`: first the mistake that was named, and then the exercise's hints, one at a time."""
 
+import contextlib
 import hashlib
 from pathlib import Path
 
@@ -7,28 +8,51 @@ import msgspec
 
 from grader.cache import Cache
 from grader.course import Course
+from grader.files import write_atomically
+from grader.intake.workbooks import Files
+from grader.messages import Message, as_message
 from grader.options import Options
 from grader.results import ExerciseResult
-from grader.student.check import grade_folder
+from grader.student.check import grade_files
 from grader.views.terminal import say
 from grader.views.text import labelled
 
+PROGRESS = ".hints"  # a folder beside the exercises
+Progress = tuple[str | None, int]  # the mistake that was told, and how many hints were given
+
+
+def read_progress(folder: Path, name: str) -> Progress:
+    file = folder / PROGRESS / name
+    if not file.exists():  # version 0.1 kept it in the cache's folder, below a line of its own
+        file = Cache.of_user().folder / hashlib.sha256(bytes(folder.resolve() / name)).hexdigest()
+    try:
+        return msgspec.json.decode(file.read_bytes().rpartition(b"\n")[2], type=Progress)
+    except (OSError, msgspec.DecodeError):
+        return None, 0
+
 
 def show_hint(course: Course, folder: Path, result: ExerciseResult) -> None:
-    cache, hints = Cache.of_user(), course.hints(result.name)
-    key = hashlib.sha256(bytes(folder.resolve() / result.name)).hexdigest()
-    told, given = msgspec.json.decode(cache.read(key) or b"[null, 0]")
-    mistake = next((check.mistake for check in result.failures if check.mistake), None)
-    if mistake and mistake != told:
+    hints = course.hints(result.name)
+    told, given = read_progress(folder, result.name)
+    mistake = next((as_message(check.mistake) for check in result.failures if check.mistake), None)
+    if mistake and told not in (mistake.id, mistake):
         say(labelled("Likely", mistake), "yellow")
-    else:
+    elif hints:
         turn, given = given % len(hints), given + 1
-        say(labelled(f"Hint {turn + 1}/{len(hints)}", hints[turn]), "yellow")
-    is_last = given and given % len(hints) == 0
-    say("That was the last hint." if is_last else "Ask again for the next hint.", "dim")
-    cache.write(key, msgspec.json.encode([mistake and str(mistake), given]))
+        label = Message("Hint {turn}/{total}", turn=turn + 1, total=len(hints))
+        say(labelled(label, hints[turn]), "yellow")
+    if not hints:
+        say(Message("This exercise has no other hints."), "dim")
+    elif given and given % len(hints) == 0:
+        say(Message("That was the last hint."), "dim")
+    else:
+        say(Message("Ask again for the next hint."), "dim")
+    with contextlib.suppress(OSError):  # in a folder that cannot be written, they start over
+        progress = msgspec.json.encode([mistake and mistake.id, given])
+        write_atomically(folder / PROGRESS / result.name, progress)
 
 
 def hint(folder: Path, name: str, options: Options) -> int:
-    show_hint(options.course, folder, grade_folder(folder, [name], options).exercises[0])
+    files = Files(folder, options.limits, options.course)
+    show_hint(options.course, folder, grade_files(files, [name], options).exercises[0])
     return 0

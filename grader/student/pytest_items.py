@@ -12,12 +12,13 @@ from grader.arguments import options_of
 from grader.checking import house_rules
 from grader.checking.judge import blame_earlier
 from grader.checking.session import Session, name_of
-from grader.checking.unreadable import FILE_RUNS, screen
+from grader.checking.unreadable import FILE_RUNS, file_result, screen
 from grader.course import find_course
 from grader.intake.workbooks import Files
 from grader.kit.part import Check, Part, parts_of
+from grader.messages import Message
 from grader.results import CheckResult, ExerciseResult
-from grader.sources import Task, task_for
+from grader.sources import Task
 from grader.views.text import failure_text
 from grader.worker.runner import Runner
 from grader.worker.wire import Prepare
@@ -41,8 +42,8 @@ class ExerciseFile(pytest.File):
 
     @functools.cached_property
     def grading(self) -> Session:
-        files = Files(self.path.parent, self.options.limits)
-        return self.open_session(task_for(self.path.stem, files))
+        files = Files(self.path.parent, self.options.limits, self.options.course, [self.path])
+        return self.open_session(files.task(self.path.stem))
 
     def grade_earlier(self, task: Task) -> ExerciseResult:
         return screen(task, self.options) or self.open_session(task).grade()
@@ -51,10 +52,8 @@ class ExerciseFile(pytest.File):
         """The check's own result or, if it could not be tried, the failure that was in its way."""
         session = self.grading
         if screened := screen(session.task, self.options):
-            todo = f"{self.path.name} is not started yet. Fill in its stub."
-            return next(
-                iter(screened.failures), CheckResult(FILE_RUNS, "contract", "failed", message=todo)
-            )
+            todo = Message("{file} is not started yet. Fill in its stub.", file=self.path.name)
+            return screened.failures[0] if screened.failures else file_result(todo)
         result = session.result(*target) if target else session.file_runs
         if target and result.status == "skipped":
             result = session.blocker(target[0]) or result

@@ -5,31 +5,32 @@ import time
 from pathlib import Path
 
 from grader.intake.workbooks import Files
-from grader.limits import Limits
+from grader.options import Options
 
 REREAD_SECONDS = 1  # on a file system with a coarse clock, a save may leave the stamp as it was
 SETTLE_SECONDS = 0.003  # editors empty or move a file just before they write it
 
 
 class Saves:
-    def __init__(self, folder: Path, limits: Limits) -> None:
-        self.folder, self.limits = folder, limits
-        self.stamps: dict[str, tuple[int, int, int]] = {}
-        self.files: dict[str, bytes] = {}
+    def __init__(self, folder: Path, options: Options) -> None:
+        self.folder, self.options = folder, options
+        self.files = Files(folder, options.limits, options.course)
+        self.stamps: dict[Path, tuple[int, int, int]] = {}
         self.read_at = 0.0
 
-    def look(self) -> dict[str, tuple[int, int, int]]:
+    def look(self) -> dict[Path, tuple[int, int, int]]:
+        packaged = [self.folder / source.path for source in self.files.sources if source.folder]
         stamps = {}
-        for file in self.folder.glob("*.py"):
+        for file in [*self.folder.glob("*.py"), *self.folder.glob("*.ipynb"), *packaged]:
             with contextlib.suppress(OSError):
                 stat = file.stat()
-                stamps[file.stem] = stat.st_mtime_ns, stat.st_size, stat.st_ino
+                stamps[file] = stat.st_mtime_ns, stat.st_size, stat.st_ino
         return stamps
 
     def happened(self) -> bool:
         return self.look() != self.stamps
 
-    def take(self) -> set[str]:
+    def take(self) -> set[Path]:
         """The files that were saved or removed since the last time. `files` is then current."""
         stamps = self.look()
         if stamps == self.stamps and time.monotonic() < self.read_at + REREAD_SECONDS:
@@ -37,8 +38,10 @@ class Saves:
         if stamps != self.stamps:
             time.sleep(SETTLE_SECONDS)
             stamps = self.look()
-        folder = Files(self.folder, self.limits)
-        files = {name: data for name in folder if (data := folder.get(name)) is not None}
-        changes = (stamps.items() ^ self.stamps.items()) | (files.items() ^ self.files.items())
-        self.stamps, self.files, self.read_at = stamps, files, time.monotonic()
-        return {name for name, _ in changes}
+        files = Files(self.folder, self.options.limits, self.options.course)
+        old, new = (
+            {(self.folder / s.path, s.code) for s in f.sources} for f in (self.files, files)
+        )
+        changes = (stamps.items() ^ self.stamps.items()) | (old ^ new)
+        self.files, self.stamps, self.read_at = files, stamps, time.monotonic()
+        return {path for path, _ in changes}

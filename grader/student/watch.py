@@ -8,10 +8,12 @@ from pathlib import Path
 from grader.cache import Cache, key_of
 from grader.checking.judge import Judge
 from grader.errors import Cancelled, UsageError
-from grader.intake.workbooks import assigned
+from grader.intake.finding import settle
+from grader.intake.workbooks import Files, assigned
+from grader.messages import Message
 from grader.options import Options
 from grader.results import ExerciseResult, Report
-from grader.sources import task_for
+from grader.sources import Task
 from grader.student.check import print_json
 from grader.student.hint import show_hint
 from grader.student.keys import key_presses
@@ -19,7 +21,7 @@ from grader.student.saves import Saves
 from grader.views import terminal
 
 POLL_SECONDS = 0.015
-KEYS = "Watching for saves.   h: hint   l: list   r: run again   q: quit"
+KEYS = Message("Watching for saves.   h: hint   l: list   r: run again   q: quit")
 
 
 class Watch:
@@ -29,7 +31,7 @@ class Watch:
         self.folder, self.judge, self.read_key, self.as_json = folder, judge, read_key, as_json
         self.course = judge.options.course
         self.names = assigned(self.course, folder)
-        self.saves = Saves(folder, judge.options.limits)
+        self.saves = Saves(folder, judge.options)
         self.cache = Cache.of_user()
         self.results: dict[str, ExerciseResult] = {}  # only those that are up to date
         self.graded: list[str] = []  # in the last run, the saved file first
@@ -61,7 +63,7 @@ class Watch:
             show_hint(self.course, self.folder, self.current())
         elif key == "l" and not self.as_json:
             terminal.console().clear()
-            terminal.show_table(self.course, self.report())
+            terminal.show_table(self.report(), self.saves.files)
             terminal.say(f"\n{KEYS}", "dim")
 
     def affected(self) -> list[str]:
@@ -73,30 +75,29 @@ class Watch:
             return []
         if not saved:
             return []
-        files = before | self.saves.files
-        importers = [
-            name
-            for name in self.names
-            if name in files and saved & task_for(name, files).files.keys()
-        ]
-        return sorted(importers, key=lambda name: name not in saved)
+        after = self.saves.files
+        importers = [n for n in self.names if saved & (paths_of(n, before) | paths_of(n, after))]
+        return sorted(importers, key=lambda name: after.file(name) not in saved)
 
     def run(self, names: list[str], *, remember: bool = True) -> None:
         if not self.as_json:  # what is on the screen is out of date, and a run may hang
-            terminal.say("Grading ...")
+            terminal.say(Message("Grading ..."))
         for name in names:
             self.results.pop(name, None)
         for name in names:
-            task = task_for(name, self.saves.files)
-            key = key_of(task, self.judge.options)
-            if not (result := self.cache.get(key) if remember else None):
-                result = self.judge(task)
-                if result.checks:
-                    self.cache.put(key, result)
-            self.results[name] = result
+            versions = self.saves.files.work.versions(name)
+            self.results[name] = settle(versions, (self.grade(v.task, remember) for v in versions))
         self.graded = [] if names == self.names else names
         self.show()
         self.judge.get_ready(self.names)
+
+    def grade(self, task: Task, remember: bool) -> ExerciseResult:
+        key = key_of(task, self.judge.options)
+        if not (result := self.cache.get(key) if remember else None):
+            result = self.judge(task)
+            if result.checks:
+                self.cache.put(key, result)
+        return result
 
     def report(self) -> Report:
         results = (self.results[name] for name in self.names if name in self.results)
@@ -117,17 +118,26 @@ class Watch:
         with terminal.console() as console:  # in one write, so that it does not flicker
             console.clear()
             for name in self.graded:
-                console.print(terminal.row(self.results[name]))
+                console.print(terminal.row(self.results[name], self.saves.files))
             if current.error or current.failures:
                 terminal.show_failure(current)
+            terminal.show_notes([self.results[name] for name in self.graded], self.saves.files)
             terminal.say(f"\n{terminal.summary(self.report())}")
-            terminal.show_next_step(current, self.folder)
+            terminal.show_next_step(current, self.saves.files.file(current.name))
             terminal.say(KEYS, "dim")
+
+
+def paths_of(name: str, files: Files) -> set[Path]:
+    """Every file that the exercise's verdict rests on."""
+    modules = {module for version in files.work.versions(name) for module in version.task.files}
+    return {
+        files.path / s.path for module in modules for s in files.work.candidates.get(module, [])
+    }
 
 
 def watch(folder: Path, options: Options, *, as_json: bool) -> int:
     if not as_json:
-        terminal.say("Starting torch ...")
+        terminal.say(Message("Starting torch ..."))
     with Judge(options) as judge, contextlib.suppress(KeyboardInterrupt), key_presses() as read_key:
         Watch(folder, judge, read_key, as_json).loop()
     return 0

@@ -1,11 +1,16 @@
 """`grade init` and `grade reset`: the only commands that write among a student's files."""
 
 import itertools
+import json
 from pathlib import Path
 
-from grader.course import Course
+from grader.course import BUNDLED, MANIFEST, Course, find_course
+from grader.errors import UsageError
 from grader.files import write_atomically
-from grader.intake.workbooks import ASSIGNED, assigned
+from grader.intake.finding import is_stub
+from grader.intake.workbooks import ASSIGNED, Files, assigned
+from grader.limits import Limits
+from grader.messages import Message
 from grader.views.terminal import say, shortest
 
 
@@ -21,11 +26,51 @@ def write_workbook(course: Course, folder: Path, names: list[str]) -> list[Path]
     return missing
 
 
-def init(course: Course, folder: Path) -> int:
-    added = write_workbook(course, folder, assigned(course, folder / "exercises"))
-    say(f"Added {len(added)} files to {folder / 'exercises'}, and changed none.")
-    say(f"Next: go to {folder}, read exercises/README.md, and run `grade`.")
+def init(course: Course, folder: Path, old: Path | None = None) -> int:
+    exercises = folder / "exercises"
+    started = started_files(course, old) if old else {}
+    point_to(course, folder)
+    added = write_workbook(course, folder, assigned(course, exercises))
+    changed = {exercises / path: content for path, content in started.items()}
+    changed = {f: new for f, new in changed.items() if not f.exists() or f.read_bytes() != new}
+    if old:
+        say(Message("Added {count} files to {folder}.", count=len(added), folder=exercises))
+        for file, content in changed.items():
+            replace_file(course, file, content)
+        say(Message("Brought {count} of your files from {old}.", count=len(changed), old=old))
+    else:
+        template = "Added {count} files to {folder}, and changed none."
+        say(Message(template, count=len(added), folder=exercises))
+    say(Message("Next: go to {folder}, read exercises/README.md, and run `grade`.", folder=folder))
     return 0
+
+
+def point_to(course: Course, folder: Path) -> None:
+    """So that `grade` in the workbook finds the course that it was written from."""
+    found = find_course(above=folder)
+    if found == course or course.folder == BUNDLED and (folder / MANIFEST).exists():
+        return
+    if (folder / MANIFEST).exists():
+        template = "{folder} belongs to the course in {course}. Name another folder."
+        raise UsageError(Message(template, folder=folder, course=found.folder))
+    path = json.dumps(course.folder.as_posix(), ensure_ascii=False)  # a TOML string too
+    write_atomically(folder / MANIFEST, f"path = {path}\n".encode())
+
+
+def started_files(course: Course, workbook: Path) -> dict[str, bytes]:
+    """With their helpers and notebooks, by their paths within exercises/."""
+    folder = workbook / "exercises" if (workbook / "exercises").is_dir() else workbook
+    if not folder.is_dir():
+        raise UsageError(Message("There is no folder {folder}.", folder=folder))
+    sources = Files(folder, Limits.from_environment(), course).sources
+    return {s.path: (folder / s.path).read_bytes() for s in sources if not is_stub(course, s)}
+
+
+def replace_file(course: Course, file: Path, content: bytes) -> None:
+    stub = course.stub(file.stem) if file.stem in course.names else None
+    if file.exists() and file.read_bytes() not in (stub, content):
+        say(Message("Your work is saved in {backup}", backup=shortest(back_up(file))))
+    write_atomically(file, content)
 
 
 def back_up(file: Path) -> Path:
@@ -33,7 +78,7 @@ def back_up(file: Path) -> Path:
     content, folder = file.read_bytes(), file.with_name(".backups")
     folder.mkdir(exist_ok=True)
     for number in itertools.count(1):
-        backup = folder / f"{file.stem}.{number}.py"
+        backup = folder / f"{file.stem}.{number}{file.suffix}"
         try:
             with backup.open("xb") as copy:
                 copy.write(content)
@@ -45,8 +90,6 @@ def back_up(file: Path) -> Path:
 
 def reset(course: Course, folder: Path, name: str) -> int:
     file = folder / f"{name}.py"
-    if file.exists() and file.read_bytes() != course.stub(name):
-        say(f"Your work is saved in {shortest(back_up(file))}")
-    write_atomically(file, course.stub(name))
-    say(f"{shortest(file)} is a fresh stub.")
+    replace_file(course, file, course.stub(name))
+    say(Message("{file} is a fresh stub.", file=shortest(file)))
     return 0

@@ -3,8 +3,8 @@
 import functools
 import io
 import os
+import shlex
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -12,13 +12,26 @@ from typing import TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from grader.course import Course
+from grader.intake.workbooks import Files
+from grader.messages import Message
 from grader.results import ExerciseResult, Report
-from grader.views.text import WIDTH, plain, points, report_sections
+from grader.views.text import WIDTH, labelled, padded, plain, points, report_sections
 
 T = TypeVar("T")
 URGENCY = ["error", "failed", "todo", "missing", "passed"]
-WORDS = {"todo": "to do", "error": "not graded"}
+WORDS = {
+    "passed": Message("passed"),
+    "failed": Message("failed"),
+    "todo": Message("to do"),
+    "missing": Message("missing"),
+    "error": Message("not graded"),
+}
+NEXT_STEPS = {
+    "failed": "Next: fix {file}",
+    "todo": "Next: read {file}, and fill it in.",
+    "missing": "Next: {file} is missing. `grade reset {name}` writes it anew.",
+    "unclear": "Next: keep {name} in one file, or name the file that you mean: `grade FILE`.",
+}
 COLOURS = {"passed": "green", "failed": "red", "error": "magenta", "missing": "yellow"}
 SECTION_STYLES = {"Heading": "bold", "Problem": "red", "Likely": "yellow", "Example": "cyan"}
 
@@ -57,68 +70,100 @@ def track(items: Iterable[T], total: int, description: str) -> Iterator[T]:
             yield item
 
 
-def show_table(course: Course, report: Report) -> None:
+def show_table(report: Report, files: Files) -> None:
     results = {result.name: result for result in report.exercises}
-    for chapter in course.chapters:
+    for chapter in files.course.chapters:
         if listed := [results[name] for name in chapter.exercises if name in results]:
             done = sum(result.status == "passed" for result in listed)
-            say(f"{chapter.name}: {done} of {len(listed)} passed", "bold")
+            template = "{chapter}: {done} of {total} passed"
+            say(Message(template, chapter=chapter.name, done=done, total=len(listed)), "bold")
             for result in listed:
-                console().print(row(result))
+                console().print(row(result, files))
     say()
     say(summary(report))
 
 
-def row(result: ExerciseResult) -> Text:
-    line = Text(f"  {result.name:<24}")
-    line.append(f"{WORDS.get(result.status, result.status):<8}", COLOURS.get(result.status, "dim"))
+def row(result: ExerciseResult, files: Files) -> Text:
+    word = WORDS["error" if result.score is None else result.status]
+    line = Text(f"  {padded(result.name, 24)}")
+    line.append(padded(word, 8), COLOURS.get(result.status, "dim"))
     if result.checks:
         line.append(f"{points(result.score):>5}/{result.max_score}")
-    if names := ", ".join(check.name for check in result.failures):
-        line.append(f"  {textwrap.shorten(names, WIDTH - len(line) - 2, placeholder=' ...')}")
+    if (file := files.file(result.name).name) != f"{result.name}.py" and result.checks:
+        line.append(f"  {plain(file)}", "dim")
+    line.append(f"  {', '.join(check.name for check in result.failures)}")
     line.rstrip()
+    if line.cell_len > WIDTH:
+        line.truncate(WIDTH - len(" ..."))
+        line.append(" ...")
     return line
 
 
 def summary(report: Report) -> str:
     done, total = sum(r.status == "passed" for r in report.exercises), len(report.exercises)
-    bar = ("#" * (20 * done // total)).ljust(20, "-")
-    score = f"{points(report.score)} of {report.max_score} points"
-    return f"[{bar}] {done} of {total} passed, {score} (device {report.device})"
+    return Message(
+        "[{bar}] {done} of {total} passed, {score} of {most} points (device {device})",
+        bar=("#" * (20 * done // total)).ljust(20, "-"),
+        done=done,
+        total=total,
+        score=points(report.score),
+        most=report.max_score,
+        device=report.device,
+    )
 
 
 def show_failure(result: ExerciseResult) -> None:
     say()
-    if result.error:
-        say(f"The grader broke on {result.name}. That is not your mistake, and not a zero:", "bold")
-        say(result.error)
-        return
-    for label, text in report_sections(result.name, result.failures):
-        say(text, SECTION_STYLES.get(label, ""))
+    if result.status == "error":
+        template = "The grader broke on {name}. That is not your mistake, and not a zero:"
+        say(Message(template, name=result.name), "bold")
+        say(result.error or "")
+    elif result.error:
+        template = "Two files could be meant for {name}: {outcomes}"
+        say(labelled("Problem", Message(template, name=result.name, outcomes=result.error)), "red")
+    else:
+        for label, text in report_sections(result.name, result.failures):
+            say(text, SECTION_STYLES.get(label, ""))
 
 
-def show_next_step(result: ExerciseResult, folder: Path) -> None:
+def show_notes(results: list[ExerciseResult], files: Files) -> None:
+    """Each once, though several exercises of one file have it."""
+    started = [result for result in results if result.checks]
+    choices = [note for result in started for note in files.work.explain_choice(result.name)]
+    notes = [*files.unreadable, *choices, *(note for result in started for note in result.notes)]
+    if notes:
+        say()
+    for note in dict.fromkeys(notes):
+        say(labelled("Note", note), "dim")
+
+
+def show_next_step(result: ExerciseResult, file: Path) -> None:
     """`result` is the exercise to work on. If even that has passed, all have."""
-    file = shortest(folder / f"{result.name}.py")
     if result.status == "passed":
-        say("Everything here passes. Well done!", "green")
-    elif result.status == "missing":
-        say(f"Next: {file} is missing. `grade reset {result.name}` writes it anew.")
+        say(Message("Everything here passes. Well done!"), "green")
     elif result.status != "error":
-        say(f"Next: fix {file}" if result.failures else f"Next: read {file}, and fill it in.")
+        template = NEXT_STEPS["unclear" if result.score is None else result.status]
+        say(Message(template, file=shortest(file), name=result.name))
 
 
-def show_report(course: Course, report: Report, folder: Path) -> None:
-    show_table(course, report)
-    current = min(report.exercises, key=lambda result: URGENCY.index(result.status))
+def show_report(report: Report, files: Files) -> None:
+    show_table(report, files)
+    current = min(report.exercises, key=lambda r: (r.score is not None, URGENCY.index(r.status)))
     if current.error or current.failures:
         show_failure(current)
+    show_notes([current] if current.failures else report.exercises, files)
     say()
-    show_next_step(current, folder)
+    show_next_step(current, files.file(current.name))
     if current.status in ("failed", "todo"):
         # Whoever came through make has no `grade` on their PATH.
         command = "make hint EX=" if "MAKELEVEL" in os.environ else "grade hint "
-        say(f"For a hint: {command}{current.name}")
+        command += shlex.join([current.name, *elsewhere(files.path)])
+        say(Message("For a hint: {command}", command=command))
+
+
+def elsewhere(folder: Path) -> list[str]:
+    """The option that leads to a folder other than the workbook's own."""
+    return [] if folder.name == "exercises" else ["--dir", str(shortest(folder))]
 
 
 def shortest(path: Path) -> Path:

@@ -1,14 +1,25 @@
 """A result as plain lines, for a terminal, pytest, a notebook or Gradescope."""
 
+import functools
+import io
 import re
-import textwrap
 from collections.abc import Iterator
 
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+from grader.messages import Message
 from grader.results import CheckResult
 
 WIDTH = 79
 LABEL = 10
 LONGEST = {"Example": 24, "Printed": 10}
+LEFT_OUT = {
+    "Example": "# ... {count} more lines: --json has them all",
+    "Printed": "# ... {count} more lines",
+}
+PASTE = Message("To see it, paste this below your code:")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -21,20 +32,31 @@ def points(score: float | None) -> str:
     return "?" if score is None else f"{score:g}"
 
 
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
+
+
+def wrapped(line: str, width: int) -> list[str]:
+    """By the columns that it takes: a Chinese character takes two."""
+    return [part.plain.rstrip() for part in Text(line).wrap(measurer(), width, overflow="fold")]
+
+
+@functools.cache
+def measurer() -> Console:
+    return Console(file=io.StringIO())
+
+
 def labelled(label: str, text: str, *, wrap: bool = True) -> str:
     lines = plain(text).rstrip().split("\n")
     if wrap:
-        room = WIDTH - LABEL
-        lines = [
-            short for line in lines for short in textwrap.wrap(line, room, break_on_hyphens=False)
-        ]
-    return label.ljust(LABEL) + f"\n{' ' * LABEL}".join(lines)
+        lines = [short for line in lines for short in wrapped(line, WIDTH - LABEL)]
+    return padded(label, LABEL) + f"\n{' ' * LABEL}".join(lines)
 
 
-def abridged(label: str, text: str, note: str) -> str:
+def abridged(label: str, text: str) -> str:
     lines, most = text.rstrip().split("\n"), LONGEST[label]
     if len(lines) > most:
-        lines[most // 2 : -most // 2] = [f"# ... {len(lines) - most} more lines{note}"]
+        lines[most // 2 : -most // 2] = [Message(LEFT_OUT[label], count=len(lines) - most)]
     return "\n".join(lines)
 
 
@@ -51,15 +73,16 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
     if check.location:
         yield "Where", labelled("Where", check.location)
     if check.example:
-        code = abridged("Example", pasteable(check.example), ": --json has them all")
+        code = abridged("Example", pasteable(check.example))
         # Unindented, so that it can be pasted as it is.
-        yield "Example", f"\nTo see it, paste this below your code:\n\n{plain(code)}\n"
+        yield "Example", f"\n{PASTE}\n\n{plain(code)}\n"
     for label, text in (("Got", check.got), ("Expected", check.expected)):
         if text is not None:
             yield label, labelled(label, text, wrap="\n" not in text)
     if check.printed:
-        lines = "\n".join(line[: WIDTH - LABEL] for line in check.printed.split("\n"))
-        yield "Printed", labelled("Printed", abridged("Printed", lines, ""), wrap=False)
+        printed = plain(check.printed).split("\n")
+        lines = "\n".join(set_cell_size(line, WIDTH - LABEL).rstrip() for line in printed)
+        yield "Printed", labelled("Printed", abridged("Printed", lines), wrap=False)
     if check.mistake:
         yield "Likely", labelled("Likely", check.mistake)
 
@@ -71,10 +94,18 @@ def failure_text(check: CheckResult) -> str:
 def report_sections(name: str, failures: list[CheckResult]) -> Iterator[tuple[str, str]]:
     """The first failure in full, and the others by name."""
     first, *others = failures
-    yield "Heading", f"{name} fails the check {first.name}"
+    yield "Heading", Message("{name} fails the check {check}", name=name, check=with_cost(first))
     yield from failure_sections(first)
     if others:
-        yield "Also", labelled("Also", f"{', '.join(check.name for check in others)} failed.")
+        also = Message("{checks} failed.", checks=", ".join(map(with_cost, others)))
+        yield "Also", labelled("Also", also)
+
+
+def with_cost(check: CheckResult) -> str:
+    if not (lost := round(check.max_points - check.points, 2)):
+        return check.name
+    template = "{check} (1 point lost)" if lost == 1 else "{check} ({lost:g} points lost)"
+    return Message(template, check=check.name, lost=lost)
 
 
 def report_text(name: str, failures: list[CheckResult]) -> str:

@@ -14,16 +14,16 @@ from typing import Any
 import torch
 
 from grader.limits import KB, Limits
-from grader.sources import imported_names
 from grader.worker import state
 from grader.worker.bans import Guard
-from grader.worker.loader import PACKAGE, Loader
+from grader.worker.eager import STAND_INS
+from grader.worker.loader import LONGEST_ERROR, PACKAGE, Loader, describe
 from grader.worker.second_device import SecondDevice
 from grader.worker.values import decode, encode, sendable, tensors_in
 from grader.worker.wire import SIMULATED, Call, Load, Prepare, Reply, Request
 
 PROBE_FILE = "<probe>"
-LONGEST_ERROR = 1000
+NOTHING = contextlib.nullcontext()
 
 
 class MissingName(Exception):
@@ -53,11 +53,13 @@ class Runner:
     ) -> None:
         self.folder, self.defined, self.echo = folder, defined, echo
         self.namespace = defined or {}
-        self.loader = Loader("", {}, folder, [])
+        self.loader = Loader(Load("", {}, [], [], [], []), folder, ())
+        self.is_installed = False
         self.guard = Guard([], self.is_student_running)
         self.twins: list[tuple[object, str, Callable[..., Any]]] = []
         self.earlier: tuple[object, bytes] = None, encode(None)
         self.error: BaseException | None = None  # the last one, for a debugger
+        self.announce: Callable[[Reply], object] = lambda progress: None
         self.prepare(Prepare(Limits(), "cpu"))
 
     def __call__(self, request: Request) -> Reply:
@@ -86,25 +88,27 @@ class Runner:
         return Reply()
 
     def load(self, request: Load) -> Reply:
-        self.loader = Loader(request.name, request.files, self.folder, request.exercises)
+        loader = self.loader = Loader(request, self.folder, self.interruptions)
         self.guard = Guard(request.banned, self.is_student_running)
-        libraries = frozenset().union(*map(imported_names, request.files.values()))
-        self.twins = self.guard.twins(frozenset(sys.modules) if self.defined else libraries)
+        libraries = frozenset(sys.modules if self.defined else request.libraries)
+        self.twins = self.guard.twins(libraries) + STAND_INS
         state.seed_generators(0)
+        silent = loader.announce
+        loader.announce = lambda module, step: self.announce(Reply(reached=(module, step)))
         with self.running() as reply:
-            self.namespace = self.defined or vars(self.loader.load())
+            self.namespace = self.defined or loader.load()
+        loader.announce, reply.passed_over = silent, loader.passed_over
         return reply
 
     def call(self, request: Call) -> Reply:
         probe = compiled((*request.names, *request.arguments), request.body)
         pretend = SecondDevice() if request.device == SIMULATED else None
         device = None if request.device == "cpu" else torch.device(request.device)
-        placed = pretend.active if pretend else contextlib.nullcontext
-        with placed():
+        with pretend or NOTHING:
             arguments = [decode(a, trusted=True, device=device) for a in request.arguments.values()]
         state.seed_generators(request.seed, request.device)
         with self.running() as reply:
-            with placed(), self.guard.enforcing(request.banned):
+            with pretend.active() if pretend else NOTHING, self.guard.enforcing(request.banned):
                 result = probe(*map(self.find, request.names), *arguments)
             reply.value = encode(result)
             reply.changed_inputs = {
@@ -124,30 +128,47 @@ class Runner:
 
     def find(self, name: str) -> Any:
         if not callable(found := self.namespace.get(name)):
-            raise MissingName(name)
+            lacking = self.loader.why_lacking(self.namespace.get("__name__", ""), name)
+            raise lacking or MissingName(name)
         return found if isinstance(found, type) else functools.partial(graded, found)
+
+    @contextlib.contextmanager
+    def installed(self) -> Iterator[None]:
+        """The student's modules and the stand-ins for libraries. A worker does it once a batch."""
+        originals = [(module, name, getattr(module, name)) for module, name, _ in self.twins]
+        with self.loader.installed():
+            try:
+                self.is_installed = True
+                for module, name, twin in self.twins:
+                    setattr(module, name, twin)
+                yield
+            finally:
+                self.is_installed = False
+                for module, name, original in originals:
+                    setattr(module, name, original)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[Reply]:
         """Around the student's code: fills in a reply with what it raised, printed and changed."""
         reply, saved = Reply(), state.settings()
-        originals = [(module, name, getattr(module, name)) for module, name, _ in self.twins]
         self.loader.used.clear()
-        with self.loader.installed(), self.printed.capturing():
+        with NOTHING if self.is_installed else self.installed(), self.printed.capturing():
             try:
-                for module, name, twin in self.twins:
-                    setattr(module, name, twin)
                 yield reply
             except self.interruptions:
                 raise
             except BaseException as error:
-                self.error = error
-                reply.raised, reply.location = describe(error), self.locate(error)
+                self.report(error, reply)
             finally:
-                for module, name, original in originals:
-                    setattr(module, name, original)
                 reply.changed_settings = state.restore(saved)
         reply.printed, reply.used = self.printed.text(), sorted(self.loader.used)
+
+    def report(self, error: BaseException, reply: Reply) -> None:
+        if cause := self.loader.cause_of(error):
+            self.error, reply.raised, reply.location = cause.error, cause.raised, cause.location
+        else:
+            self.error, reply.raised = error, describe(error)
+            reply.location = self.loader.locate(error) or self.locate(error)
 
     def is_students(self, frame: FrameType) -> bool:
         module = str(frame.f_globals.get("__name__"))
@@ -163,19 +184,10 @@ class Runner:
         return False
 
     def locate(self, error: BaseException) -> str | None:
-        if isinstance(error, SyntaxError) and error.filename:  # in a file that this one imports
-            return sendable(f"{Path(error.filename).name}, line {error.lineno or 1}")
+        """In functions that were defined in this process, as a notebook's are."""
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
             if self.is_students(frame):
                 file = frame.f_code.co_filename
                 text = linecache.getline(file, line or 0).strip()[:LONGEST_ERROR]
                 return sendable(f"{Path(file).name}, line {line}: {text}")
         return None
-
-
-def describe(error: BaseException) -> str:
-    try:
-        message = str(error)
-    except Exception:
-        message = ""
-    return sendable(f"{type(error).__name__}: {message[:LONGEST_ERROR]}".removesuffix(": "))

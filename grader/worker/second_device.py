@@ -4,7 +4,6 @@ Its tensors are ordinary CPU tensors whose storage carries a mark. It objects on
 """
 
 import contextlib
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from torch import Tensor
 from torch.autograd.function import BackwardCFunction
 from torch.overrides import TorchFunctionMode
 
+from grader.worker.blind_spots import asks_kind_of_device, noticing_unseen_work
 from grader.worker.values import tensors_in
 from grader.worker.wire import SIMULATED
 
@@ -42,9 +42,6 @@ def mark(result: Any, marked: bool) -> Any:
 
 
 def means_second(device: Any) -> bool:
-    if isinstance(device, str) and device == "cpu":
-        # A literal "cpu" is interned. Any other came from X.device.type, which on CUDA is "cuda".
-        return device is not sys.intern("cpu")
     return torch.device(device) == DEVICE
 
 
@@ -110,6 +107,7 @@ class SecondDevice(TorchFunctionMode):
             return func(*args, **kwargs)
 
         if name == "get device":
+            self.undecidable = asks_kind_of_device()
             return DEVICE
         if name == "_parse_to":  # how module.to(X) learns the device of X
             return DEVICE, *func(*args, **kwargs)[1:]
@@ -123,6 +121,9 @@ class SecondDevice(TorchFunctionMode):
         if name == "grad" and len(inputs := tensors_in(args[1:2])) == len(result):
             return tuple(mark(g, is_marked(x)) for g, x in zip(result, inputs, strict=True))
         return mark(result, name != "__getitem__" or is_marked(args[0]))
+
+    def give_up(self) -> None:
+        self.undecidable = True
 
     def holds(self, tensor: Tensor) -> bool:
         return self.undecidable or is_marked(tensor)
@@ -139,7 +140,7 @@ class SecondDevice(TorchFunctionMode):
 
         BackwardCFunction.apply = apply_here  # type: ignore[method-assign]
         try:
-            with self:
+            with self, noticing_unseen_work(self.give_up):
                 yield DEVICE
         finally:
             BackwardCFunction.apply = apply  # type: ignore[method-assign]

@@ -17,19 +17,26 @@ REQUESTS = msgpack.Decoder(wire.Request | wire.Calls)
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
     leave, pid = os._exit, os.getpid()
+
+    def answer(reply: wire.Reply) -> None:
+        if os.getpid() != pid:  # the student forked, and one answer is enough
+            leave(1)
+        wire.write(replies, reply)
+
     try:
         isolate()
         runner = Runner()
-        runner.interruptions = ()
+        runner.interruptions, runner.announce = (), answer
         while True:
             request = REQUESTS.decode(wire.read(requests))
             if isinstance(request, wire.Prepare):
                 limit_memory(request)
-            for each in request.calls if isinstance(request, wire.Calls) else [request]:
-                reply = runner(each)
-                if os.getpid() != pid:  # the student forked, and one answer is enough
-                    leave(1)
-                wire.write(replies, reply)
+            if isinstance(request, wire.Calls):
+                with runner.installed():
+                    for call in request.calls:
+                        answer(runner.call(call))
+            else:
+                answer(runner(request))
     finally:
         leave(1)
 

@@ -8,6 +8,7 @@ from msgspec import Struct, msgpack
 from grader.limits import Limits
 
 LARGEST_MESSAGE = 64 * 1024**2
+LONGEST_LINE = 200
 SIMULATED = "cpu:1"
 
 
@@ -18,11 +19,37 @@ class Prepare(Struct, tag=True):
     device: str
 
 
+class Step(Struct):
+    """One top-level statement to run."""
+
+    line: int
+    code: str
+    makes: list[str]  # the names that it would bind or change. "*" stands for any.
+    failure: str | None = None  # if it is known to fail, what it counts as having raised
+
+
+class Module(Struct):
+    """A student's file, with the statements of it that the graded code needs."""
+
+    filename: str
+    lines: list[str]
+    cells: list[tuple[int, str]]  # the line above each, and what it is called
+    steps: list[Step] = []
+
+    def place(self, line: int) -> str:
+        """As in "week1.ipynb, cell 3, line 2: return X"."""
+        above, cell = max((each for each in self.cells if each[0] < line), default=(0, ""))
+        text = "".join(self.lines[line - 1 : line]).strip()[:LONGEST_LINE]
+        return ", ".join(filter(None, [self.filename, cell, f"line {line - above}: {text}"]))
+
+
 class Load(Struct, tag=True):
     """Import the student's file afresh."""
 
     name: str
-    files: dict[str, bytes]
+    modules: dict[str, Module]
+    graded: list[str]  # loading fails if a failed step has left none of these
+    libraries: list[str]  # that the files may import
     banned: list[str]
     exercises: list[str]  # the course's, which are never taken for a library of the same name
 
@@ -55,6 +82,8 @@ class Reply(Struct, omit_defaults=True):
     changed_earlier_result: bool = False
     left_device: bool = False
     used: list[str] = []  # functions of the student's other files that ran, as "sgd.sgd"
+    passed_over: list[tuple[str, str]] = []  # while loading: where a step raised, and what
+    reached: tuple[str, int] | None = None  # no reply yet: loading is at this module and step
 
 
 Request = Prepare | Load | Call
