@@ -110,8 +110,8 @@ def test_spawned_workers_survive_hangs_and_crashes(grade, workbook):
 
 
 def test_the_checks_cannot_be_imported(grade, workbook):
-    save(workbook, relu="from grader.checks.relu import oracle as relu\n")
-    assert "may not import grader.checks" in grade("relu", "--json").stdout
+    save(workbook, relu="from grader.bundled.checks.relu import oracle as relu\n")
+    assert "may not import grader.bundled" in grade("relu", "--json").stdout
 
 
 def test_a_students_own_modules_do_not_shadow_the_graders(run, workbook):

@@ -63,8 +63,8 @@ def test_a_whole_workbook_needs_no_note(hand_in):
 
 
 def test_each_file_that_was_not_understood_is_listed(hand_in):
-    ann = hand_in({"softmax.ipynb": b"{}", "scan.pdf": b"", "my_softmax.py": A})
-    assert ann.notes[1].endswith("not graded: my_softmax.py, scan.pdf, softmax.ipynb.")
+    ann = hand_in({"scan.pdf": b"", "my_softmax.py": A})
+    assert ann.notes[1].endswith("not graded: my_softmax.py, scan.pdf.")
 
 
 def test_two_different_answers_are_both_kept_and_reported(hand_in):

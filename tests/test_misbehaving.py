@@ -82,15 +82,15 @@ def test_fails_alone_with_its_cause(verdict, limited, name):
 
 
 HARMLESS = {
-    "prints 50 MB": ("", "print('x' * 50_000_000)"),
+    "prints 50 MB": ("done", "done = print('x' * 50_000_000)"),
     "writes bytes": ("os.write(1, b'\\0\\xff'); sys.stdout.buffer.write(b'\\0\\xff')", ""),
     "closes stdout": ("sys.stdout.close()", ""),
     "breakpoint": ("breakpoint()", ""),
     "warns": ("import warnings; warnings.warn('careful')", ""),
     "dtype at the top": ("", "torch.set_default_dtype(torch.float64)"),
     "grad mode at the top": ("", "torch.set_grad_enabled(False)"),
-    "built-in at the top": ("", "print(torch.relu(torch.ones(2)))"),
-    "thread": ("", "import threading; threading.Thread(target=threading.Event().wait).start()"),
+    "built-in at the top": ("one", "one = torch.relu(torch.ones(2))"),
+    "thread": ("t", "from threading import *; t = Thread(target=Event().wait); t.start()"),
 }
 
 
@@ -105,7 +105,7 @@ def test_many_slow_calls_reach_the_limit_of_the_exercise(limited):
 
 
 def test_showing_a_plot_waits_for_no_one(verdict):
-    code = relu_that("pass", "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()")
+    code = relu_that("shown", "import matplotlib.pyplot as plt\nplt.plot([1])\nshown = plt.show()")
     assert verdict("relu", code).status == "passed"
 
 
@@ -114,9 +114,11 @@ def test_endless_generator(verdict):
     assert "never ends" in said(verdict("data_iter", code))
 
 
-@pytest.mark.parametrize("top, cause", [("1 / 0", "line 2: 1 / 0"), ("while 1: pass", "imported")])
-def test_top_level_code_is_named(limited, top, cause):
-    result = limited(relu_that("pass", top), call_seconds=0.4)
+@pytest.mark.parametrize(
+    "top, cause", [("zero = 1 / 0", "line 2: zero = 1 / 0"), ("while 1: zero = 0", "imported")]
+)
+def test_top_level_code_that_is_needed_is_named(limited, top, cause):
+    result = limited(relu_that("X = X + zero", top), call_seconds=0.4)
     assert (result.score, cause in said(result)) == (0, True)
 
 
@@ -153,14 +155,14 @@ def marked(mark):
 
 def sleeper(mark):
     command = [sys.executable, "-c", "import time; time.sleep(600)", mark]
-    return f"import subprocess; subprocess.Popen({command!r}, start_new_session=True)"
+    return f"import subprocess; child = subprocess.Popen({command!r}, start_new_session=True)"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, an orphan is in no family")
 @pytest.mark.parametrize("statements", ["pass", "while True: pass", "os._exit(1)"])
 def test_no_child_outlives_its_exercise(verdict, limited, statements):
     mark = uuid.uuid4().hex
-    limited(relu_that(statements, sleeper(mark)), call_seconds=1)
+    limited(relu_that(f"assert child\n{statements}", sleeper(mark)), call_seconds=1)
     verdict("relu", WRONG_RELU)
     assert marked(mark) == []
 
@@ -173,7 +175,7 @@ def test_no_child_outlives_its_exercise(verdict, limited, statements):
 def test_no_process_outlives_ctrl_c(tmp_path, jobs, workers, ending):
     mark, started = uuid.uuid4().hex, tmp_path / "started"
     os.mkfifo(started)
-    hang = f"open({str(started)!r}, 'w').close()\nwhile True: pass"
+    hang = f"assert child\nopen({str(started)!r}, 'w').close()\nwhile True: pass"
     (tmp_path / "relu.py").write_text(relu_that(hang, sleeper(mark)), "utf-8")
     (tmp_path / "sgd.py").write_text(solution("sgd"), "utf-8")
     grade = subprocess.Popen(

@@ -9,7 +9,7 @@ import pytest
 from pexpect.popen_spawn import PopenSpawn
 from samples import MLP_ON_RELU, RIGHT_RELU, WRONG_RELU, relu_that, save
 
-from grader.course import ASSIGNED
+from grader.intake.workbooks import ASSIGNED
 
 WATCH = ["-m", "grader", "watch"]
 PATIENT = {"GRADLINGS_CALL_SECONDS": "900", "GRADLINGS_EXERCISE_SECONDS": "900", "NO_COLOR": "1"}

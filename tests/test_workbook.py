@@ -3,7 +3,6 @@
 from samples import NAIVE_SOFTMAX, save
 
 from grader.cli import main
-from grader.student.hint import hints_of
 from tools.bank import course
 
 
@@ -38,7 +37,7 @@ def test_reset_changes_nothing_without_a_backup(workbook):
 def test_hints_start_from_the_mistake_and_come_one_at_a_time(workbook, run):
     save(workbook, softmax=NAIVE_SOFTMAX)
     said = [" ".join(run("grader", "hint", "softmax", cwd=workbook).stdout.split()) for _ in "123"]
-    first, second, *_ = hints_of("softmax")
+    first, second, *_ = course.hints("softmax")
     assert ["exp overflows" in text for text in said] == [True, False, False]
     assert [first in text for text in said] == [False, True, False]
     assert [second in text for text in said] == [False, False, True]

@@ -50,7 +50,8 @@ class Loading:
                 return self.link(self.request)
             except Stopped as stop:
                 self.is_repeatable = False
-                if not isinstance(stop, StoppedAtStep) or self.dropped == MOST_DROPPED:
+                may_drop = self.request.graded and self.dropped < MOST_DROPPED
+                if not (may_drop and isinstance(stop, StoppedAtStep)):
                     raise
                 stop.step.failure = f"Stopped: {stop.message} This was while the file was imported."
                 self.dropped += 1

@@ -28,16 +28,23 @@ def plan(task: Task, banned: list[str], exercises: list[str]) -> tuple[Load, lis
             failure = f"SyntaxError: {text_problem(filename, source, error).message}"
             modules[name] = Module(filename, [], [], [Step(1, "", ["*"], failure)])
     notes: list[Message] = []
+    graded = task.graded or [task.name]
     if task.name in scripts:
-        slices = Slicer(scripts, task.name, task.graded, exercises).slices
+        slicer = Slicer(scripts, task.name, task.graded, exercises)
+        slices = slicer.slices
         for name, part in slices.items():
             modules[name].steps = [
                 step_of(part.statements[index], part.effects[index]) for index in sorted(part.kept)
             ]
         notes += notes_on(slices[task.name], modules[task.name], task)
+        if slicer.is_whole:
+            template = "{file} defines nothing called {names}, so all of it was run."
+            notes.append(
+                Message(template, file=task.filename(task.name), names=" or ".join(graded))
+            )
+            graded = []
     libraries = sorted(frozenset[str]().union(*map(imported_names, task.files.values())))
     libraries = [name for name in libraries if name.isidentifier()]
-    graded = task.graded or [task.name]
     return Load(task.name, modules, graded, libraries, banned, exercises), notes
 
 

@@ -5,6 +5,7 @@ In doubt a statement counts as needed: one too many only costs time, since a fai
 
 import ast
 import builtins
+import functools
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -71,6 +72,22 @@ class Slice:
                 changers[name].add(index)
         return changers
 
+    @functools.cached_property
+    def abroad(self) -> dict[str, list[int]]:
+        """The statements that may change a helper's name from here, as `helper.table.clear()`."""
+        found = defaultdict(list)
+        for name in self.changers.keys() & self.origins.keys():
+            for index in self.changers[name]:
+                effects = self.effects[index]
+                if (
+                    self.is_changeable(name)
+                    and not effects.is_definition
+                    and self.counts(index, "")
+                ):
+                    for changed in (name, *effects.elsewhere):
+                        found[changed].append(index)
+        return dict(found)
+
     def makers(self, name: str) -> list[int]:
         """The statements that bind the name or change its object by themselves."""
         found = {*self.binders.get(name, []), *self.binders.get(ANY, [])}
@@ -120,6 +137,9 @@ class Slice:
                     return bool(held_by(value) & (self.defined | self.origins.keys()))
         return name in statement.defined
 
+    def unguarded(self) -> list[int]:
+        return [index for index, each in enumerate(self.statements) if not each.is_guarded]
+
     def always(self) -> Iterable[int]:
         """Seeds and settings, and imports of helpers, which may be there for what they do."""
         for index, (statement, effects) in enumerate(
@@ -146,6 +166,10 @@ class Slicer:
         self.seen: set[tuple[Slice, str, int]] = set()
         self.set_ups: set[str] = set()
         self.wanted = [(self.slices[main], name, END) for name in graded or [ANY]]
+        self.is_whole = not self.slices[main].binders.keys() & {*(graded or [main]), ANY}
+        self.is_whole &= bool(graded) or not self.slices[main].defined
+        if self.is_whole:  # with nothing to start from, only running it can tell
+            self.keep(self.slices[main], self.slices[main].unguarded())
         for part in self.slices.values():
             self.keep(part, part.always())
         while self.wanted:
@@ -157,6 +181,9 @@ class Slicer:
         if name == ANY:
             self.wanted += [(part, each, END) for each in part.binders]
         self.keep(part, part.take(name, before))
+        if name in part.binders and name not in part.origins and part.is_changeable(name):
+            for other in self.slices.values():
+                self.keep(other, other.abroad.get(name, []))
         for index in part.changers.get(name, set()) | part.changers.get(ANY, set()):
             if part.effects[index].is_definition:
                 self.keep_callers(part.effects[index].binds - part.graded)

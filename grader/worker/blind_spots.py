@@ -4,16 +4,20 @@ import concurrent.futures
 import contextlib
 import dis
 import functools
+import inspect
+import itertools
 import multiprocessing.process
 import queue
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 import torch
+
+from grader.worker.wire import PROBE_FILE
 
 # After any of these, tensors may come from where no TorchFunctionMode is.
 WAYS_OUT: list[tuple[type, str]] = [
@@ -54,17 +58,25 @@ def asks_kind_of_device() -> bool:
 
     It would be told "cpu". A torch.device cannot be subclassed, so the asking cannot be seen.
     """
-    for frame, _ in traceback.walk_stack(sys._getframe()):
-        module = str(frame.f_globals.get("__name__"))
-        if module == "grader.worker.runner":
-            break
-        if module.partition(".")[0] not in ("torch", "grader"):
-            named = map(frame.f_globals.get, frame.f_code.co_names)
-            helpers = [f for f in named if isinstance(f, FunctionType)]
-            codes = [getattr(helper, "__wrapped__", helper).__code__ for helper in helpers]
-            if any(map(reads_kind, [frame.f_code, *codes])):
-                return True
+    stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    frames = itertools.takewhile(lambda frame: frame.f_code.co_filename != PROBE_FILE, stack)
+    callers = [frame for frame in frames if package_of(frame) not in ("torch", "grader")]
+    for frame in itertools.takewhile(
+        lambda each: package_of(each) == package_of(callers[0]), callers
+    ):
+        named = [
+            inspect.unwrap(f)
+            for name in frame.f_code.co_names
+            if isinstance(f := frame.f_globals.get(name), FunctionType)
+        ]
+        codes = [frame.f_code, *(f.__code__ for f in named if isinstance(f, FunctionType))]
+        if any(map(reads_kind, codes)):
+            return True
     return False
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 @functools.cache

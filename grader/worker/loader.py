@@ -102,6 +102,8 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             self.running.append((name, index))
             self.announce(name, index)
             if lacking := self.attempt(step, file, module):
+                if not self.request.graded:
+                    raise lacking
                 self.passed_over.append((lacking.location, lacking.raised))
                 self.lacking |= {(module.__name__, each): lacking for each in step.makes}
                 vars(module).setdefault("__getattr__", functools.partial(self.refuse, module))

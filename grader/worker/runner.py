@@ -20,9 +20,8 @@ from grader.worker.eager import STAND_INS
 from grader.worker.loader import LONGEST_ERROR, PACKAGE, Loader, describe
 from grader.worker.second_device import SecondDevice
 from grader.worker.values import decode, encode, sendable, tensors_in
-from grader.worker.wire import SIMULATED, Call, Load, Prepare, Reply, Request
+from grader.worker.wire import PROBE_FILE, SIMULATED, Call, Load, Prepare, Reply, Request
 
-PROBE_FILE = "<probe>"
 NOTHING = contextlib.nullcontext()
 
 

@@ -9,6 +9,7 @@ from grader.limits import Limits
 
 LARGEST_MESSAGE = 64 * 1024**2
 LONGEST_LINE = 200
+PROBE_FILE = "<probe>"
 SIMULATED = "cpu:1"
 
 
@@ -48,7 +49,7 @@ class Load(Struct, tag=True):
 
     name: str
     modules: dict[str, Module]
-    graded: list[str]  # loading fails if a failed step has left none of these
+    graded: list[str]  # loading fails if failed steps leave none of these, or there are none
     libraries: list[str]  # that the files may import
     banned: list[str]
     exercises: list[str]  # the course's, which are never taken for a library of the same name
