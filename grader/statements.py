@@ -13,7 +13,8 @@ from msgspec import Struct
 
 NOTEBOOK = "# The code cells of a notebook"  # the first line of a notebook that was made a script
 CELL = "# %% cell "
-MOST_REPAIRS = 50  # in one script or cell. What needs more is hardly Python.
+MOST_TRIES = 500  # to parse one script or cell. What needs more is hardly Python.
+MOST_STATEMENTS = 3000  # more are taken as one, since telling them apart would be slow
 RUN_THEIR_CODE = ("time", "capture", "prun", "writefile")  # IPython's magics
 
 MAGIC = re.compile(r"\s*([%!?]|>>> |[\w, ]+=\s*[%!])|.*\?\s*$")
@@ -60,30 +61,45 @@ class Script:
     def read(self, start: int, end: int) -> None:
         """Reads `lines[start:end]`, going on after each statement that Python cannot read."""
         lines = self.lines[start:end]
-        for repairs_left in reversed(range(MOST_REPAIRS)):
-            tree, stop, error = readable_part(lines)
-            at = min(error.lineno or 1, len(lines)) - 1 if error else 0
-            if error and repairs_left and (python := as_python(lines[at])) != lines[at]:
-                lines[at] = python
-                continue
-            for node in tree.body:
-                self.add(node, lines, start)
+        tries = reversed(range(MOST_TRIES))
+        for tries_left in tries:
+            tree, stop, error = readable_part(lines, tries)
+            self.add_all(tree.body, lines[:stop], start)
             if error is None:
                 return
+            at = min(error.lineno or 1, len(lines)) - 1
+            if tries_left and (python := as_python(lines[at])) != lines[at]:
+                lines[at] = python
+                lines, start = lines[stop:], start + stop
+                continue
             later = (n for n in range(stop + 1, len(lines)) if opens_statement(lines, n))
-            after = next(later, len(lines)) if repairs_left and error.lineno else len(lines)
+            after = next(later, len(lines)) if tries_left and error.lineno else len(lines)
             error.lineno = error.lineno and start + at + 1
             code = "\n".join(lines[stop:after])
             self.statements.append(Statement(start + stop + 1, start + after, code, error=error))
             lines, start = lines[after:], start + after
 
+    def add_all(self, nodes: list[ast.stmt], lines: list[str], above: int) -> None:
+        if len(nodes) > MOST_STATEMENTS:
+            whole = ast.If(ast.Constant(True), nodes, [])
+            self.statements.append(
+                Statement(above + 1, above + len(lines), "\n".join(lines), whole)
+            )
+        else:
+            for node in nodes:
+                self.add(node, lines, above)
+
     def add(self, node: ast.stmt, lines: list[str], above: int, is_guarded: bool = False) -> None:
         first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
         line, last_line = above + first, above + (node.end_lineno or first)
         match node:
-            case ast.If() if MAIN_GUARD.match(lines[first - 1]):
-                for inner in node.body + node.orelse:
-                    self.add(inner, lines, above, inner in node.body)
+            case ast.If() if (
+                MAIN_GUARD.match(lines[first - 1]) and len(node.body) < MOST_STATEMENTS
+            ):
+                for inner in node.body:
+                    self.add(inner, lines, above, is_guarded=True)
+                for inner in node.orelse[:MOST_STATEMENTS]:
+                    self.add(inner, lines, above)
             case ast.Import() | ast.ImportFrom():  # apart, since one that fails ends the line
                 for alias in node.names:
                     one = copy.copy(node)
@@ -123,7 +139,7 @@ def decode(source: bytes) -> str:
         raise SyntaxError(str(error)) from error
     if "\0" in text:
         raise SyntaxError("source code cannot contain null bytes")
-    return text
+    return text.encode(errors="replace").decode()  # a few encodings can make lone surrogates
 
 
 def parse_text(text: str) -> ast.Module:
@@ -135,17 +151,19 @@ def parse_text(text: str) -> ast.Module:
         raise SyntaxError(str(error) or "the code is nested too deeply") from error
 
 
-def readable_part(lines: list[str]) -> tuple[ast.Module, int, SyntaxError | None]:
+def readable_part(
+    lines: list[str], tries: Iterator[int]
+) -> tuple[ast.Module, int, SyntaxError | None]:
     """The statements above the first broken one, how many lines they take, and its error."""
     stop, first_error = len(lines), None
-    for _ in range(MOST_REPAIRS):
+    while True:
         try:
             return parse_text("\n".join(lines[:stop])), stop, first_error
         except SyntaxError as error:
             first_error = first_error or error
             above = reversed(range(min(error.lineno or 0, stop)))
             stop = next((n for n in above if opens_statement(lines, n)), 0)
-    return ast.Module([], []), 0, first_error
+            stop = stop if next(tries, 0) else 0
 
 
 def opens_statement(lines: list[str], index: int) -> bool:

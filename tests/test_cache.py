@@ -57,6 +57,16 @@ def test_a_new_grader_or_torch_has_its_own_key(tmp_path, monkeypatch, changed):
     assert key() != before
 
 
+def test_installing_into_any_folder_on_the_path_has_its_own_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(caching, "installation", caching.installation.__wrapped__)
+    monkeypatch.syspath_prepend(tmp_path)
+    before = key()
+    (tmp_path / "notes.txt").touch()
+    assert key() == before
+    (tmp_path / "d2l-1.0.dist-info").mkdir()
+    assert key() != before
+
+
 def test_a_timeout_is_not_remembered(tmp_path):
     Cache(tmp_path).put("key", ExerciseResult("relu", "failed", repeatable=False))
     assert Cache(tmp_path).get("key") is None

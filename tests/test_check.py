@@ -29,6 +29,7 @@ def test_a_fresh_workbook_is_a_list_of_things_to_do(grade):
         ("exercises/relu.py sgd.py", 1, "0 of 2 passed"),
         ("counting", 1, "0 of 3 passed"),
         ("sofmax", 2, "Did you mean softmax?"),
+        ("homework.py", 2, "no file homework.py"),
         ("--dir nowhere", 2, "no folder nowhere"),
         ("--seed -1", 2, "--seed"),
         ("hint counting", 2, "Name one exercise"),
@@ -117,6 +118,40 @@ def test_the_checks_cannot_be_imported(grade, workbook):
 def test_a_students_own_modules_do_not_shadow_the_graders(run, workbook):
     save(workbook, relu="import random\n" + RIGHT_RELU, test="1 / 0", torch="1 / 0")
     assert run("grader", "relu", "--no-cache", cwd=workbook).returncode == 0
+
+
+def test_the_working_folder_is_not_on_the_path(grade, workbook):
+    """`grade` never had it there. A helper in it would be imported, but not watched."""
+    (workbook / "random.py").write_text("1 / 0", "utf-8")
+    (workbook / "on_top.py").write_text(RIGHT_RELU, "utf-8")
+    save(workbook, relu="from on_top import relu\n")
+    done = grade("relu")
+    assert (done.returncode, "ModuleNotFoundError" in done.stdout) == (1, True)
+
+
+def test_a_file_of_any_name_is_graded_in_an_ascii_locale(grade, workbook):
+    save(workbook, relu=WRONG_RELU)
+    (workbook / "é 作业.py").write_text(f"%matplotlib inline\n{RIGHT_RELU}", "utf-8")
+    done = grade("é 作业.py", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "é 作业.py, line 1: %matplotlib inline" in " ".join(done.stdout.split())
+
+
+def test_a_plain_script_needs_no_notebook_library(grade, workbook):
+    save(workbook, homework=RIGHT_RELU)
+    done = grade("relu", "--no-cache", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (done.returncode, "IPython" in done.stderr, "nbformat" in done.stderr) == (
+        0,
+        False,
+        False,
+    )
+
+
+def test_two_files_that_disagree_get_no_mark_until_one_is_named(grade, workbook):
+    save(workbook, first=RIGHT_RELU, second=WRONG_RELU)
+    done = grade("relu")
+    assert (done.returncode, "10 with first.py" in done.stdout) == (1, True)
+    assert grade("exercises/first.py").returncode == 0
 
 
 def test_diff_shows_code_and_behaviour(grade, workbook):

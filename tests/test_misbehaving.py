@@ -4,15 +4,23 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import uuid
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from samples import RIGHT_RELU, WRONG_RELU, relu_that, said, solution
 
+from grader.checking.planning import plan
+from grader.kit.student import Stopped
 from grader.limits import Limits
 from grader.options import Options
+from grader.sandbox import watchdog
+from grader.sources import Task
 from grader.views.text import failure_text
+from grader.worker.values import decode, encode
+from grader.worker.wire import Call
 
 
 @pytest.fixture
@@ -97,6 +105,25 @@ HARMLESS = {
 @pytest.mark.parametrize("statements, top", HARMLESS.values(), ids=HARMLESS)
 def test_harmless_habits_pass(verdict, statements, top):
     assert verdict("relu", relu_that(statements or "pass", top)).status == "passed"
+
+
+def test_waiting_for_a_busy_machine_is_not_sleeping(limited, monkeypatch):
+    """The clock runs a hundred times as fast as the CPU that the code gets."""
+    monkeypatch.setattr(watchdog, "time", SimpleNamespace(monotonic=lambda: 100 * time.monotonic()))
+    assert "ran for over 0.4 s" in said(limited(relu_that("while True: pass"), call_seconds=0.4))
+
+
+def test_a_stream_larger_than_one_message_pins_a_crash_to_its_call(judge, monkeypatch):
+    monkeypatch.setattr(watchdog, "BATCH_BYTES", 2 * 2**20)
+    task = Task("relu", {"relu": b"import os\nrelu = lambda X: X or os._exit(1)"})
+    values = [*["x" * 2**19] * 9, "", "never reached"]
+    calls = [Call("return relu(X)", ["relu"], {"X": encode(x)}, [], "cpu", 0) for x in values]
+    replies = []
+    with judge.hire(["relu"]) as worker, pytest.raises(Stopped, match="exit code 1"):
+        worker(plan(task, [], [])[0])
+        for reply in worker.stream(calls):
+            replies.append(decode(reply.value))
+    assert replies == values[:9]
 
 
 def test_many_slow_calls_reach_the_limit_of_the_exercise(limited):

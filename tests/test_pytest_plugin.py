@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from samples import MLP_ON_RELU, NAIVE_SOFTMAX, RIGHT_RELU, WRONG_RELU, relu_that, save
 
+from grader.pytest_plugin import plain_imports
 from tools import bank
 from tools.bank import EXERCISES, ROOT
 
@@ -74,6 +75,20 @@ def test_breakpoint_stops_in_the_students_code(workbook):
 def test_pdb_opens_at_the_students_line(workbook):
     save(workbook, relu=relu_that("secret = 6 * 7\n1 / 0"))
     assert b"42000" in debug(workbook, b"p secret * 1000\nq\n", "--pdb")
+
+
+def test_pytests_private_rewrite_hook_is_still_set_aside(pytestconfig):
+    hook = pytestconfig.pluginmanager.rewrite_hook
+    with plain_imports(pytestconfig):
+        assert hook not in sys.meta_path
+    assert hook in sys.meta_path
+
+
+def test_pytests_summary_line_is_the_problem(run, workbook):
+    """It is set through `reprcrash`, which is private."""
+    save(workbook, relu=relu_that("1 / 0"))
+    done = run("pytest", "exercises/relu.py", "-x", cwd=workbook, env={"COLUMNS": "200"})
+    assert " - Your code raised ZeroDivisionError" in done.stdout
 
 
 def test_other_projects_are_left_alone(run, tmp_path):

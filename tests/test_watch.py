@@ -65,6 +65,11 @@ def test_json_follows_renames_importers_and_removals(workbook, workers):
         assert after_saving("relu", RIGHT_RELU) == ["todo", "passed", "passed"]
         (exercises / "relu.py").unlink()
         assert next_result() == ["todo", "missing", "failed"]
+        assert after_saving("week 1", RIGHT_RELU) == ["todo", "passed", "passed"]
+        (exercises / "utils").mkdir()
+        (exercises / "utils/cut.py").write_text(WRONG_RELU, "utf-8")
+        assert after_saving("relu", "from utils.cut import relu") == ["todo", "failed", "failed"]
+        assert after_saving("utils/cut", RIGHT_RELU) == ["todo", "passed", "passed"]
     finally:
         watch.proc.kill()
         watch.proc.wait()

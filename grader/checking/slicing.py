@@ -68,7 +68,8 @@ class Slice:
             given = {name for callee, names in effects.passes if callee in own for name in names}
             given &= effects.reads | effects.reads_later
             touched = reachable(effects.touches | given | effects.decorated, holding) & changeable
-            for name in reachable(effects.writes, holding) | touched:
+            written = effects.writes | reachable(effects.writes, holding) & own
+            for name in written | touched:
                 changers[name].add(index)
         return changers
 

@@ -12,6 +12,9 @@ from grader import sources
 from grader.course import Course
 from grader.statements import Statement, script_of
 
+MOST_DEFINITIONS = 300
+UNSTARTED = 0, 0
+
 
 class Claim(Struct):
     exercise: str
@@ -30,13 +33,18 @@ def claims_of(course: Course, module: str, code: bytes) -> Iterator[Claim]:
     worked = seeming & sources.worked_names(code)
     try:
         statements = [each for each in script_of(code).statements if worked & set(each.defined)]
+        statements = statements[-MOST_DEFINITIONS:]
     except SyntaxError:
         statements = []
     for exercise in course.names:
         if names := worked.intersection(course.graded_names(exercise)):
             claim = claim_to(course, exercise, names, statements, code)
-            if claim.rank[1]:
+            if claim.rank != UNSTARTED:
                 yield claim
+        elif seeming.issuperset(course.graded_names(exercise)) and course.is_untouched(
+            exercise, code
+        ):
+            yield Claim(exercise, UNSTARTED, code)
 
 
 def claim_to(

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader import sources
 from grader.course import Course
-from grader.intake.definitions import Claim, claims_of
+from grader.intake.definitions import UNSTARTED, Claim, claims_of
 from grader.intake.filenames import is_notebook
 from grader.messages import Message
 from grader.results import ExerciseResult
@@ -74,13 +74,15 @@ class Work:
         if worked := [file for file in own if self.is_worked(name, file)]:
             scripts = [file for file in own if not is_notebook(file.name)]
             return scripts if any(file in scripts for file in worked) else worked
+        if all(claim.rank == UNSTARTED for claim, _ in claims):
+            return own or [claims[0][1]]
         imported = {module for _, file in claims for module in sources.imported_names(file.code)}
         ranks = [
             (claim.rank, file.module not in self.course.names, file.module not in imported)
             for claim, file in claims
         ]
-        best = max(ranks, default=None)
-        return [file for rank, (_, file) in zip(ranks, claims, strict=True) if rank == best] or own
+        best = max(ranks)
+        return [file for rank, (_, file) in zip(ranks, claims, strict=True) if rank == best]
 
     def is_worked(self, name: str, file: Source) -> bool:
         graded = self.course.graded_names(name)
@@ -97,6 +99,10 @@ class Work:
                     yield module
 
     def versions(self, name: str) -> list[Version]:
+        if [file.code for file in self.candidates.get(name, [])] == [
+            stub := self.course.stub(name)
+        ]:
+            return [Version([], Task(name, {name: stub}))]  # the usual case, which needs no parsing
         return list(islice(self.read(name, {}), MOST_VERSIONS + 1))
 
     def read(self, name: str, chosen: dict[str, Source]) -> Iterator[Version]:
@@ -115,14 +121,15 @@ class Work:
             if (file := picked[module]).module == "__init__":
                 task.filenames[module] = f"{module.replace('.', '/')}/{file.name}"
             elif is_notebook(file.name) or module in self.course.names and file.module != module:
-                task.filenames[module] = file.name
-        if task.files and task.files[name] != (stub := self.course.stub(name)):
-            task.graded = sources.stub_names(stub)
+                task.filenames[module] = as_text(file.name)
+        if task.files:
+            task.graded = sources.stub_names(self.course.stub(name))
         yield Version([source.path for source in chosen.values()], task)
 
     def explain_choice(self, module: str) -> Iterator[Message]:
         kept = self.candidates[module]
-        rivals = [f for _, f in self.claims.get(module, []) if f.module not in self.course.names]
+        claims = [file for claim, file in self.claims.get(module, []) if claim.rank != UNSTARTED]
+        rivals = [file for file in claims if file.module not in self.course.names]
         losers = [
             file
             for file in self.found.get(module, []) + rivals
@@ -140,6 +147,11 @@ class Work:
             else:
                 template = "For {name}, used {path}, not {others}."
                 yield Message(template, name=module, path=kept[0].path, others=others)
+
+
+def as_text(name: str) -> str:
+    """In an ASCII locale, a name from the disk holds the bytes of its accents as surrogates."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def describe(loser: Source, winner: Source) -> str:

@@ -114,13 +114,13 @@ def locate(course: Course, words: list[str], folder: Path | None) -> tuple[Path,
     }
     if len({each.resolve() for each in folders}) > 1:
         raise UsageError("Those files are in different folders. Grade one folder at a time.")
+    others = [word for word, whole in zip(words, is_folder, strict=True) if not whole]
+    for word in filter(filenames.is_code, others):
+        if Path(word).stem not in course.names and not Path(folder or "", word).is_file():
+            raise UsageError(Message("There is no file {file}.", file=word))
     folder = find_exercises(folder or next(iter(folders), None))
     files = named_files(words, folder)
-    others = [w for w, whole in zip(words, is_folder, strict=True) if not whole]
     others = [word for word in others if folder / Path(word).name not in files]
-    for word in others:
-        if filenames.is_code(word) and Path(word).stem not in course.names:
-            raise UsageError(Message("There is no file {file}.", file=word))
     return folder, course.select(others + [e for file in files for e in answered_in(course, file)])
 
 

@@ -28,6 +28,7 @@ class ExerciseFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         self.options = options_of(find_course(above=self.path.parent))
         self.reported: set[str] = set()
+        self.runners: dict[str, Runner] = {}  # by exercise
         yield CheckItem.from_parent(self, name=FILE_RUNS)
         for part in parts_of(self.options.course, self.path.stem):
             for check in house_rules.checks_of(part):
@@ -38,6 +39,7 @@ class ExerciseFile(pytest.File):
         runner = Runner(folder=self.path.parent, echo=self.config.getoption("capture") == "no")
         runner.interruptions = (KeyboardInterrupt, bdb.BdbQuit, pytest.exit.Exception)
         runner(Prepare(self.options.limits, self.options.device))
+        self.runners[task.name] = runner
         return Session(task, self.options, runner)
 
     @functools.cached_property
@@ -80,8 +82,7 @@ class CheckItem(pytest.Item):
             pytest.skip(f"waits for {result.name}")
         file.reported.add(result.name)
         self.failure = result
-        runner = file.grading.send
-        assert isinstance(runner, Runner)
+        runner = file.runners[file.path.stem]
         if self.config.getoption("usepdb") and result.location and runner.error:
             raise AssertionError(failure_text(result)).with_traceback(runner.error.__traceback__)
         pytest.fail(failure_text(result), pytrace=False)

@@ -11,6 +11,10 @@ REREAD_SECONDS = 1  # on a file system with a coarse clock, a save may leave the
 SETTLE_SECONDS = 0.003  # editors empty or move a file just before they write it
 
 
+def packaged(files: Files) -> list[Path]:
+    return [files.path / source.path for source in files.sources if source.folder]
+
+
 class Saves:
     def __init__(self, folder: Path, options: Options) -> None:
         self.folder, self.options = folder, options
@@ -19,9 +23,12 @@ class Saves:
         self.read_at = 0.0
 
     def look(self) -> dict[Path, tuple[int, int, int]]:
-        packaged = [self.folder / source.path for source in self.files.sources if source.folder]
         stamps = {}
-        for file in [*self.folder.glob("*.py"), *self.folder.glob("*.ipynb"), *packaged]:
+        for file in [
+            *self.folder.glob("*.py"),
+            *self.folder.glob("*.ipynb"),
+            *packaged(self.files),
+        ]:
             with contextlib.suppress(OSError):
                 stat = file.stat()
                 stamps[file] = stat.st_mtime_ns, stat.st_size, stat.st_ino
@@ -43,5 +50,8 @@ class Saves:
             {(self.folder / s.path, s.code) for s in f.sources} for f in (self.files, files)
         )
         changes = (stamps.items() ^ self.stamps.items()) | (old ^ new)
+        if packaged(files) != packaged(self.files):  # which adds files to look at, or drops some
+            self.files = files
+            stamps = self.look()
         self.files, self.stamps, self.read_at = files, stamps, time.monotonic()
         return {path for path, _ in changes}
