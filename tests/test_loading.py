@@ -71,6 +71,7 @@ SET_UPS = {
     ),
     "object": ("class C:\n    def fit(s):\n        s.k = 7\nc = C()\nc.fit()", "c.k"),
     "redefined": ("K = 1\nJ = K + 2\nK = 4", "J + K"),
+    "name reused by a loop": ("import math\nfor math in range(3): pass", "math.floor(7.5)"),
     "star": ("from math import *", "floor(7.5)"),
     "star that fails": ("from d2l_absent import *\nK = 7", "K"),
     "one of two imports fails": ("import d2l_absent, math", "math.floor(7.5)"),

@@ -53,7 +53,8 @@ class Slice:
     def is_changeable(self, name: str) -> bool:
         if name in self.origins:
             return self.origins[name] in self.helpers
-        return not all(self.effects[index].is_fixed for index in self.binders.get(name, []))
+        fixed = [self.effects[index].is_fixed for index in self.binders.get(name, [])]
+        return not (any if name in self.defined else all)(fixed)
 
     def find_changers(self) -> dict[str, set[int]]:
         changeable = set(filter(self.is_changeable, self.binders))
@@ -96,7 +97,14 @@ class Slice:
             effects = self.effects[index]
             if not effects.is_definition or name in effects.decorated:
                 found.add(index)
+        if (name in self.defined or name in self.origins) and not self.is_changeable(name):
+            found -= {index for index in self.binders[name] if self.is_scratch(index, name)}
         return sorted(index for index in found if self.counts(index, name))
+
+    def is_scratch(self, index: int, name: str) -> bool:
+        """`for data in loader:` is not meant to undo `from torch.utils import data`."""
+        statement = self.statements[index]
+        return isinstance(statement.node, ast.For | ast.While) and name not in statement.defined
 
     def take(self, name: str, before: int) -> list[int]:
         """The statements that make the name what it is at that time, and were not taken yet."""
