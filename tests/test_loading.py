@@ -222,4 +222,9 @@ def test_a_function_that_python_cannot_read_costs_only_itself(judge):
 @pytest.mark.parametrize("code", ["import absent\n" + NEEDS.format("absent.f(X)"), "def relu(:"])
 def test_a_zero_from_loading_can_be_told_from_a_wrong_answer(judge, code):
     assert "Error" in loading_trouble(judge(task_of(code)))
-    assert loading_trouble(judge(task_of("import absent\n" + SEVEN))) is None
+    assert (
+        loading_trouble(
+            judge(task_of("from absent import *\nimport torch\n" + NEEDS.format("torch.e")))
+        )
+        is None
+    )

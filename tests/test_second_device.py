@@ -24,7 +24,8 @@ RIGHT = {
     "compile": ("return cut(X)", f"@torch.compile\n{CUT}"),
     "compile with options": ("return cut(X)", f"@torch.compile(dynamic=True)\n{CUT}"),
     "thread": (
-        "out = []\nt = Thread(target=lambda: out.append(cut(X)))\nt.start(); t.join()\nreturn out[0]",
+        "out = []\nt = Thread(target=lambda: out.append(cut(X)))\n"
+        "t.start(); t.join()\nreturn out[0]",
         f"from threading import Thread\n{CUT}",
     ),
     "pool": (

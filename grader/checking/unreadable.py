@@ -35,12 +35,14 @@ def file_result(
 
 
 def loading_trouble(result: ExerciseResult) -> Message | None:
-    """What went wrong before the code was called, if that may be why it earned nothing."""
+    """What went wrong before the code was called, if that is why it earned nothing."""
     if result.score != 0 or not result.failures:
         return None
     if result.failures[0].name == FILE_RUNS:
         return result.failures[0].message
-    return next((note for note in result.notes if note.template == PASSED_OVER), None)
+    places = {failure.location for failure in result.failures}
+    failed = [note for note in result.notes if note.template == PASSED_OVER]
+    return next((note for note in failed if note.arguments["where"] in places), None)
 
 
 def screen(task: Task, options: Options) -> ExerciseResult | None:
