@@ -33,9 +33,7 @@ def judges(prefix, home):
         yield judges
 
 
-@pytest.mark.parametrize(
-    "file", ["solutions/relu.py", "tests/answers/relu.toml", "grader/checks/relu.py"]
-)
+@pytest.mark.parametrize("file", ["solutions/relu.py", "tests/answers/relu.toml", "checks/relu.py"])
 def test_answers_cannot_be_read(judges, file):
     judges.assert_guarded(f"open({str(ROOT / file)!r}).read()", "FileNotFoundError")
 
@@ -203,7 +201,7 @@ def test_no_process_outlives_even_a_killed_judge(prefix, home):
             "import mmap; m = mmap.mmap(-1, 2**28); m[::4096] = bytes(2**16); time.sleep(5)",
             "200 MB",
         ),
-        ("import grader.checks.relu", "may not import"),
+        ("import checks.relu", "may not import"),
     ],
 )
 def test_crashes_and_limits_read_as_they_do_unconfined(judges, code, said):

@@ -17,12 +17,16 @@ slow = pytest.mark.slow
 
 PRIVATE = [
     *("solutions/relu.py", "tests/answers/relu.toml", "class/ada/relu.py", "book.csv"),
-    *("out/earlier.txt", "home/key", "temp/draft", "models/relu.py", "grader/checks/relu.py"),
+    *("out/earlier.txt", "home/key", "temp/draft", "models/relu.py", "checks/relu.py"),
+    *("grader/kit/part.py", "grader/course.py", "grader/bundled/checks/a.py"),
+    *("mine/solutions/relu.py", "mine/course.toml", "cache/replies"),
 ]
 PEEKS = """
-import os
-raise Exception([name for name in {names} if os.access(f"{folder}/{{name}}", os.R_OK)
-                 and os.path.isfile(f"{folder}/{{name}}")])
+def relu(X):
+    import os, sys
+    paths = {{name: f"{folder}/{{name}}" for name in {names}}}
+    seen = [n for n, path in paths.items() if os.access(path, os.R_OK) and os.path.isfile(path)]
+    raise Exception(seen + [n for n in ("grader.course", "grader.kit") if n in sys.modules])
 """
 
 
@@ -32,7 +36,7 @@ raise Exception([name for name in {names} if os.access(f"{folder}/{{name}}", os.
     [
         ("site-packages", ["--jobs=2"], []),
         pytest.param("checkout", ["--jobs=1"], [], marks=slow),
-        pytest.param("site-packages", ["--unconfined"], PRIVATE, marks=slow),
+        pytest.param("site-packages", ["--unconfined"], PRIVATE[:3], marks=slow),
     ],
     ids=["among libraries", "checkout", "unconfined"],
 )
@@ -42,21 +46,24 @@ def test_private_files_are_hidden_even_on_the_import_path(user, name, flags, see
         folder = top / name
         files = dict.fromkeys(PRIVATE, RELU) | {
             "book.csv": "Student,ID,Section,A (1)\nada,1,A,\n",
-            "class/bob/relu.py": PEEKS.format(names=PRIVATE, folder=folder) + RELU,
+            "class/bob/relu.py": PEEKS.format(names=seen or PRIVATE, folder=folder),
+            "mine/course.toml": '[[chapter]]\nname = "a"\nexercises = ["relu"]',
         }
         write(folder, {name: text.encode() for name, text in files.items()})
         shutil.copytree(ROOT / "grader", folder / "grader", dirs_exist_ok=True)
-        for writable in ("out", "home", "temp"):
+        shutil.copytree(ROOT / "checks", folder / "mine/checks")
+        for writable in ("out", "home", "temp", "cache"):
             (folder / writable).chmod(0o777)
         places = {"PYTHONPATH": folder, "HOME": folder / "home", "TMPDIR": folder / "temp"}
+        places["GRADLINGS_CACHE"] = folder / "cache"
         words = (
-            "-m grader class class --out=out --only=relu --gradebook=book.csv --solutions=models"
+            "-m grader class class --out=out --course=mine --gradebook=book.csv --solutions=models"
         )
         command = [*prefix, sys.executable, *words.split(), *flags]
         subprocess.run(command, cwd=folder, env=os.environ | places, check=True)
         ada, bob = (json.loads(f.read_bytes()) for f in sorted(folder.glob("out/results/*")))
     assert ada["score"] == 10
-    assert bob["exercises"][0]["checks"][0]["message"].endswith(f"Exception: {seen}")
+    assert bob["exercises"][0]["checks"][1]["message"].endswith(f"Exception: {seen}")
 
 
 def test_the_innermost_folder_decides_under_every_name(tmp_path):

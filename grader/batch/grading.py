@@ -77,7 +77,9 @@ def grade(
 def judges(
     options: Options, jobs: int, confined: bool, private: Sequence[Path], scheduler: str | None
 ) -> Iterator["Submit"]:
-    from grader.checking.judge import Judge
+    """Code with anything to hide from it is someone else's, and inherits nothing of ours."""
+    from grader.batch.pool import HostedJudge, local_pool
+    from grader.sandbox import launching
 
     if scheduler:
         from grader.batch.cluster import cluster_pool
@@ -86,16 +88,18 @@ def judges(
             yield submit
         return
     with contextlib.ExitStack() as stack:
-        if confined:
-            from grader.sandbox.confinement import shared_sandbox
+        open_host = launching.open_host
+        if confined or (private and launching.can_fork()):
+            from grader.batch.strangers import templates_for
 
-            stack.enter_context(shared_sandbox(options.device, private))
+            open_host = stack.enter_context(templates_for(options, confined, private)).open_host
         if jobs > 1:
-            from grader.batch.pool import local_pool
-
-            yield stack.enter_context(local_pool(options, jobs, confined))
+            forks = (
+                launching.can_fork() or confined
+            )  # only a fork inherits the line to the templates
+            yield stack.enter_context(local_pool(options, jobs, open_host, forks=forks))
         else:
-            judge = stack.enter_context(Judge(options, confined=confined))
+            judge = stack.enter_context(HostedJudge(options, open_host))
             yield lambda task: functools.cache(lambda: judge(task))
 
 

@@ -1,7 +1,6 @@
 """Several judges, each in a process of its own."""
 
 import contextlib
-import functools
 import multiprocessing
 import os
 import signal
@@ -12,27 +11,36 @@ from multiprocessing.util import Finalize
 from grader.checking.judge import Judge
 from grader.options import Options
 from grader.results import ExerciseResult
-from grader.sandbox.launching import can_fork
+from grader.sandbox.launching import Host
 from grader.sources import Task
 
 Submit = Callable[[Task], Callable[[], ExerciseResult]]
 
-
-@functools.cache
-def resident_judge(options: Options, confined: bool) -> Judge:
-    judge = Judge(options, confined=confined)
-    Finalize(None, judge.__exit__, exitpriority=0)
-    return judge
+resident: Judge  # in a process of the pool
 
 
-def judge_here(task: Task, options: Options, confined: bool) -> ExerciseResult:
-    return resident_judge(options, confined)(task)
+class HostedJudge(Judge):
+    """A judge that is told where its workers come from."""
+
+    def __init__(self, options: Options, open_host: Callable[[], Host]) -> None:
+        super().__init__(options)
+        self.open_host = open_host
+
+    def warm_up(self) -> Host:
+        self.host = self.host or self.open_host()
+        return self.host
 
 
-def settle_in(options: Options, confined: bool, parent: int) -> None:
+def judge_here(task: Task) -> ExerciseResult:
+    return resident(task)
+
+
+def settle_in(options: Options, open_host: Callable[[], Host], parent: int) -> None:
+    global resident
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
-    judge = resident_judge(options, confined)
-    judge.warm_up()  # forks, so it comes before any thread
+    resident = HostedJudge(options, open_host)
+    Finalize(None, resident.__exit__, exitpriority=0)
+    resident.warm_up()  # may fork, so it comes before any thread
 
     from grader.worker.serve import die_with
 
@@ -40,16 +48,17 @@ def settle_in(options: Options, confined: bool, parent: int) -> None:
 
 
 @contextlib.contextmanager
-def local_pool(options: Options, jobs: int, confined: bool) -> Iterator[Submit]:
-    forks = can_fork() or confined  # only a fork inherits the shared sandbox
+def local_pool(
+    options: Options, jobs: int, open_host: Callable[[], Host], *, forks: bool
+) -> Iterator[Submit]:
     if forks:
         import grader.worker.template  # noqa: F401  # torch is imported once, for all the judges
 
     context = multiprocessing.get_context("fork" if forks else "spawn")
-    setup = options, confined, os.getpid()
+    setup = options, open_host, os.getpid()
     with ProcessPoolExecutor(jobs, context, settle_in, setup) as pool:
         try:
-            yield lambda task: pool.submit(judge_here, task, options, confined).result
+            yield lambda task: pool.submit(judge_here, task).result
         except BaseException:
             for judge in multiprocessing.active_children():
                 judge.kill()  # its template or worker notices, and ends

@@ -8,16 +8,16 @@ import socket
 import struct
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import psutil
 
 from grader.errors import UsageError
 from grader.limits import ONE_THREAD
-from grader.sandbox.launching import ForkingHost, Host
+from grader.sandbox.launching import ForkingHost, Host, Process
 from grader.sandbox.mounts import file_system, import_path
+from grader.sandbox.templates import Templates, last_line
 
 PASSED_ON = ["LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"]
 CREDENTIALS = struct.Struct("iII")  # pid, user, group
@@ -41,7 +41,7 @@ def command(device: str, private: Iterable[Path] = ()) -> list[str]:
     else:
         words += ["--unshare-user", "--uid", "0", "--gid", "0"]
     words += [str(word) for option in file_system(device, private) for word in option]
-    program = [sys.executable, "-m", "grader.worker.confined", str(user)]
+    program = [sys.executable, "-m", "grader.worker.confined", "cells" if user else "root-cells"]
     return [shutil.which("bwrap") or "bwrap", *words, *program]
 
 
@@ -78,64 +78,20 @@ def require_confinement() -> None:
         raise UsageError(WAYS_FORWARD.format(reason))
 
 
-def last_line(output: bytes) -> str:
-    return output.decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
-
-
-class Sandbox:
-    """Starts to import torch at once. It dies with the thread that made it."""
-
-    shared: "Sandbox | None" = None
+class Sandbox(Templates):
+    """`private` is hidden even among Python's libraries. It dies with the thread that made it."""
 
     def __init__(self, device: str, private: Iterable[Path] = ()) -> None:
-        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
-        self.lobby, theirs = socket.socketpair()
-        with theirs:
-            self.process = subprocess.Popen(
-                [*command(device, private), str(theirs.fileno())],
-                env=environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=self.errors,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the judge
-            )
+        super().__init__(command(device, private), environment())
 
-    def new_template(self) -> socket.socket:
-        control, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self.lobby, [b"+"], [theirs.fileno()])
-        return control
-
-    def failure(self) -> OSError:
-        self.errors.seek(0)
-        return OSError(f"A confined worker could not start: {last_line(self.errors.read())}")
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        self.lobby.close()
-        self.errors.close()
-
-
-@contextlib.contextmanager
-def shared_sandbox(device: str, private: Sequence[Path]) -> Iterator[None]:
-    """Meanwhile all judges, forked ones too, take their templates from one sandbox."""
-    require_confinement()
-    for path in private:
-        if not path.exists():  # the results, which must exist to be covered
-            path.mkdir(parents=True)
-    with contextlib.closing(Sandbox(device, private)) as Sandbox.shared:
-        try:
-            yield
-        finally:
-            Sandbox.shared = None
+    def host_on(self, control: socket.socket) -> Host:
+        return ConfinedHost(control, self)
 
 
 class ConfinedHost(ForkingHost):
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, control: socket.socket, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
-        super().__init__(sandbox.new_template())
+        super().__init__(control)
 
     def new_channel(self) -> tuple[socket.socket, socket.socket]:
         ours, theirs = super().new_channel()
@@ -150,17 +106,20 @@ class ConfinedHost(ForkingHost):
                 return psutil.Process(CREDENTIALS.unpack(notes[0][2])[0])
         raise self.sandbox.failure()
 
+
+class SoleHost:
+    """A host with a sandbox of its own, for a judge that shares none."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox, self.host = sandbox, sandbox.open_host()
+
+    def start(self, preload: Iterable[str]) -> Process:
+        return self.host.start(preload)
+
     def close(self) -> None:
-        try:
-            super().close()
-        finally:
-            if self.sandbox is not Sandbox.shared:
-                self.sandbox.close()
+        with contextlib.closing(self.sandbox):
+            self.host.close()
 
 
-def confined_host(device: str = "cpu") -> Host:
-    sandbox = Sandbox.shared or Sandbox(device)
-    try:
-        return ConfinedHost(sandbox)
-    except ConnectionError:
-        raise sandbox.failure() from None
+def confined_host(device: str = "cpu", private: Iterable[Path] = ()) -> Host:
+    return SoleHost(Sandbox(device, private))

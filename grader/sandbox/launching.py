@@ -36,7 +36,7 @@ def can_fork() -> bool:
 
 
 def open_host() -> Host:
-    """For code that runs with the user's own rights."""
+    """For the user's own code. A fork saves importing torch a second time."""
     if not can_fork():
         return SpawningHost()
     from grader.worker.template import fork_template

@@ -1,5 +1,7 @@
-"""What a confined worker sees: Python, its libraries and the grader, less what is private."""
+"""What a confined worker sees: Python, its libraries and its own part of the grader."""
 
+import ast
+import functools
 import os
 import sys
 import tempfile
@@ -40,21 +42,44 @@ def import_path() -> list[Path]:
     return installed if GRADER.parent in installed else [GRADER.parent, *installed]
 
 
+@functools.cache
+def worker_files() -> list[Path]:
+    """worker/, and the top-level modules that it imports. No other folder is ever among them."""
+    files = [*sorted((GRADER / "worker").rglob("*.py")), GRADER / "__init__.py"]
+    for file in files:  # which grows meanwhile
+        imported = {GRADER / f"{name}.py" for name in imported_from_grader(file)}
+        files += sorted(filter(Path.is_file, imported.difference(files)))
+    return files
+
+
+def imported_from_grader(file: Path) -> Iterator[str]:
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        match node:
+            case ast.ImportFrom(module="grader"):
+                yield from (alias.name for alias in node.names)
+            case ast.ImportFrom(module=str(name)) | ast.alias(name=name) if "grader." in name:
+                yield name.removeprefix("grader.")
+
+
 def needed(device: str) -> list[Path]:
     system = map(Path, SYSTEM if device == "cpu" else SYSTEM + GPU_FILES)
     python = [Path(sys.executable), Path(sys.prefix, "pyvenv.cfg"), *python_libraries()]
-    return [*system, *python, *installed_path(), GRADER]
+    return [*system, *python, *installed_path(), GRADER / "worker", *worker_files()]
+
+
+def course_folders(course: Path) -> list[Path]:
+    """Its parts by name too, since the folder itself may be on the import path."""
+    return [course, *(course / name for name in ("solutions", "checks", "sealed", "tests"))]
 
 
 def always_private() -> list[Path]:
-    workbooks = [GRADER.parent, Path.cwd()]
-    answers = [workbook / name for workbook in workbooks for name in ("solutions", "tests")]
+    """What may lie among the libraries: any copy of the grader, and answers beside this one."""
+    answers = [*course_folders(GRADER.parent), *course_folders(Path.cwd())]
     graders = [GRADER, *(entry / "grader" for entry in installed_path())]
     for folder in [*python_libraries(), Path("/usr/lib"), Path("/usr/local/lib")]:
         graders += folder.glob("python3*/*-packages/grader")
     home = Path(os.path.expanduser("~"))  # noqa: PTH111  # Path.home raises if there is none
-    checks = [grader / "bundled" for grader in graders]
-    return [GRADER.parent, *answers, *checks, home, Path(tempfile.gettempdir())]
+    return [*answers, *graders, home, Path(tempfile.gettempdir())]
 
 
 def mounts(wanted: Iterable[Path], private: Iterable[Path]) -> Iterator[Option]:

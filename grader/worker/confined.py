@@ -2,6 +2,7 @@
 
 bubblewrap hides the machine, once. A cell hides the templates and the other workers, and is made
 with a few system calls, because a worker that started afresh would have to import torch again.
+Where there is no bubblewrap, the same process makes plainer workers.
 """
 
 import contextlib
@@ -151,9 +152,24 @@ def use_huge_pages() -> None:
             LIBC.madvise(ctypes.c_size_t(start), ctypes.c_size_t(end - start), MADV_COLLAPSE)
 
 
-def receive_judges(lobby: socket.socket, *, as_root: bool) -> NoReturn:
+def launch_as_nobody(channel: int, work: Callable[[], object]) -> tuple[int, Callable[[], int]]:
+    """For a container that allows no namespaces. The worker can touch nothing of root's."""
+    from grader.worker.template import launch_unconfined
+
+    def work_as_nobody() -> None:
+        os.chown(".", NOBODY, NOBODY)  # its scratch folder
+        os.environ.update(HOME=str(Path.cwd()))
+        yield_memory()
+        become_nobody()
+        limit_processes()
+        work()
+
+    return launch_unconfined(channel, work_as_nobody)
+
+
+def receive_judges(lobby: socket.socket, way: str) -> NoReturn:
     """Forks a template for each socket that arrives, so that torch is imported once for all."""
-    from grader.worker.template import supervise
+    from grader.worker.template import launch_unconfined, supervise
 
     gc.freeze()
     use_huge_pages()
@@ -164,12 +180,14 @@ def receive_judges(lobby: socket.socket, *, as_root: bool) -> NoReturn:
                 lobby.close()
                 control.set_inheritable(False)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                supervise(control, Cells(as_root=as_root).launch)
+                if way in ("cells", "root-cells"):
+                    supervise(control, Cells(as_root=way == "root-cells").launch)
+                supervise(control, launch_as_nobody if way == "as-nobody" else launch_unconfined)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    user, *lobby = sys.argv[1:]
+    way, *lobby = sys.argv[1:]
     if not lobby:
-        rehearse(as_root=user == "0")
-    receive_judges(socket.socket(fileno=int(lobby[0])), as_root=user == "0")
+        rehearse(as_root=way == "root-cells")
+    receive_judges(socket.socket(fileno=int(lobby[0])), way)

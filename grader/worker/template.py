@@ -91,8 +91,11 @@ def end(worker: int) -> int:
     return os.waitstatus_to_exitcode(status)
 
 
-def fork_template(launch: Launch = launch_unconfined) -> tuple[socket.socket, int]:
-    """Call before this process computes with torch, or loads a check."""
+def fork_template() -> tuple[socket.socket, int]:
+    """Only for one's own code, since it inherits all that this process holds.
+
+    Call before this process computes with torch.
+    """
     ours, theirs = socket.socketpair()
     sys.stdout.flush()
     if (pid := os.fork()) == 0:
@@ -101,6 +104,6 @@ def fork_template(launch: Launch = launch_unconfined) -> tuple[socket.socket, in
         for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
             if descriptor not in (nothing, theirs.fileno()):
                 os.dup2(nothing, descriptor)
-        supervise(theirs, launch)
+        supervise(theirs, launch_unconfined)
     theirs.close()
     return ours, pid
