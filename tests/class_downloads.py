@@ -5,11 +5,13 @@ import io
 import zipfile
 from pathlib import Path
 
-from grader.classroom.run import grade_class
+from grader.classroom import run as classroom
+from grader.classroom.request import Request
 from grader.intake.roster import open_download
 from grader.intake.submissions import Submission
 from grader.limits import Limits
 from grader.options import Options
+from grader.results import CheckResult, ExerciseResult
 
 ROOT = Path(__file__).parent.parent
 SOLUTIONS = ROOT / "solutions"
@@ -82,18 +84,43 @@ def answers(submission, name="softmax"):
     return [v.task.files[name] for v in submission.versions[name] if name in v.task.files]
 
 
-def run(path, out, **changes):
-    arguments = {
-        "names": ["softmax"],
-        "options": Options(),
-        "gradebook": None,
-        "assignment": None,
-        "solutions": SOLUTIONS,
-        "jobs": None,
-        "scheduler": None,
-        "confined": False,
-    }
-    return grade_class(path, out, **arguments | changes)
+def run(path, out, names=("softmax",), **changes):
+    """With the seed of the other tests, whose cases are drawn already."""
+    asked = {"only": list(names), "seed": 0, "unconfined": True} | changes
+    return classroom.grade_class(Request(path, out, **asked))
+
+
+def judge_with(monkeypatch, verdict):
+    """A class is graded by this function of a task, and by no worker."""
+    monkeypatch.setattr(classroom, "grade", lambda tasks, **_: map(verdict, tasks))
+
+
+def worth(score):
+    """A file to which `as_written` gives this score."""
+    return f"# {score}".encode()
+
+
+def as_written(task):
+    if task.name not in task.files:
+        return ExerciseResult(task.name, "missing")
+    score = float(task.files[task.name].split()[1])
+    check = CheckResult("values", "value", "failed", points=score, max_points=10)
+    status, checks = ("passed", []) if score == 10 else ("failed", [check])
+    return ExerciseResult(task.name, status, score, checks=checks)
+
+
+def text(path):
+    return path.read_text(encoding="utf-8")
+
+
+def snapshot(folder):
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name != ".lock"]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def unzipped(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def rows(path):

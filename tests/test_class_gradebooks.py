@@ -2,15 +2,14 @@
 
 import csv
 import io
+import re
 
 import pytest
+from class_downloads import as_written, judge_with, rows, run, unzipped, worth, write
 
-from grader.classroom.gradebooks import read_gradebook
-from grader.classroom.marks import Marks
-from grader.classroom.spreadsheets import as_text, grades_csv
+from grader.classroom.spreadsheets import as_text
 from grader.errors import UsageError
-from grader.intake.layouts import Owner
-from grader.intake.roster import Student
+from grader.results import ExerciseResult
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7),Week 1 (8),Final Score
@@ -34,21 +33,35 @@ def table(data):
 
 
 @pytest.fixture
-def fill(tmp_path):
-    def fill(text, scores, assignment=None, encoding="utf-8"):
-        """The filled rows, the notes, and the ids of the absent."""
-        path = tmp_path / "export.csv"
+def fill(tmp_path, monkeypatch):
+    def verdict(task):
+        is_broken = task.files[task.name] == worth(None)
+        return ExerciseResult(task.name, "error", None) if is_broken else as_written(task)
+
+    judge_with(monkeypatch, verdict)
+
+    def fill(text, scores, assignment=None, encoding="utf-8", **changes):
+        """The filled rows, and the rows of grades.csv. `scores` is by the start of a file's path."""
+        path, out = tmp_path / "export.csv", tmp_path / "out"
         path.write_bytes(text.encode(encoding))
-        book = read_gradebook(path, assignment)
-        book.match([Student(owner.label, owner, []) for owner in scores])
-        notes = [book.fill(Marks("", "", s, [], key=o.label), NAMES) for o, s in scores.items()]
-        return table(book.to_csv()), notes, [person.id for person in book.absent()]
+        files = {
+            f"{start}{name}.py": worth(score)
+            for start, both in scores.items()
+            for name, score in zip(NAMES, both, strict=True)
+        }
+        download = write(tmp_path / "class.zip", files)
+        run(download, out, NAMES, gradebook=path, assignment=assignment, **changes)
+        return table((out / "gradebook.csv").read_bytes()), rows(out / "grades.csv")
 
     return fill
 
 
-def on_canvas(id):
-    return Owner("Canvas", "张伟", id)
+def on_canvas(id, name="张伟"):
+    return f"{name}_{id}_9{id}_"
+
+
+def on_moodle(id, name):
+    return f"{name}_{id}_assignsubmission_file/"
 
 
 def resaved(text, delimiter):
@@ -60,18 +73,118 @@ def resaved(text, delimiter):
 @pytest.mark.parametrize(
     ("delimiter", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), (",", "gbk"), ("\t", "utf-16")]
 )
-def test_canvas_is_scaled_and_otherwise_unchanged(fill, delimiter, encoding):
-    text = resaved(CANVAS, delimiter)
-    rows, notes, absent = fill(text, {on_canvas("31"): [10, 6.5]}, "week 1", encoding)
+def test_canvas_gets_only_who_they_are_and_this_assignment(fill, delimiter, encoding):
+    filled, grades = fill(
+        resaved(CANVAS, delimiter), {on_canvas("31"): [10, 6.5]}, "week 1", encoding
+    )
     expected = table(CANVAS.replace("-1.00,,", "-1.00,41.25,").replace("=1+1", "'=1+1").encode())
-    assert (rows, notes, absent) == (expected, [None], ["32", "33"])
+    assert filled == [[*row[:5], row[6]] for row in expected]
+    assert [(row["student"], row["total"]) for row in grades] == [
+        ("张, 伟", "16.5"),
+        ("张, 伟", ""),
+        ("'=1+1", ""),
+    ]
 
 
-def test_grades_already_there_are_not_lost_silently(fill):
+@pytest.mark.parametrize(
+    ("replace", "cell", "note"), [(False, "12.00", "has 12.00"), (True, "50", "Replaces 12.00")]
+)
+def test_grades_already_there_are_replaced_only_when_asked(fill, replace, cell, note):
     scores = {on_canvas("31"): [10, None], on_canvas("32"): [10, 10], on_canvas("33"): [0, 0]}
-    rows, notes, _ = fill(CANVAS, scores | {on_canvas("99"): [1, 1]}, "Week 1 (8)")
-    assert [row[6] for row in rows[3:]] == ["", "50", "EX"]
-    assert [note and note.split()[0] for note in notes] == [None, "Replaces", "Excused", "Not"]
+    filled, grades = fill(
+        CANVAS, scores | {on_canvas("99"): [1, 1]}, "Week 1 (8)", replace_grades=replace
+    )
+    assert [row[-1] for row in filled[3:]] == ["", cell, "EX"]
+    for row, words in zip(grades, ["broke", note, "Excused", "Not entered"], strict=True):
+        assert words in row["notes"]
+
+
+def test_a_cell_is_ours_only_while_it_holds_what_we_last_wrote(fill):
+    def cell_after(exported, score):
+        export = f"Student,ID,Section,HW (8)\nLi,31,A,{exported}\n"
+        return fill(export, {on_canvas("31", "li"): [score, 0]})[0][1][-1]
+
+    assert cell_after("", 5) == "5"
+    assert cell_after("5.00", 6) == "6"
+    assert cell_after("5.00", 7) == "7"  # the same export again
+    assert cell_after("7.00", 8) == "8"
+    assert cell_after("5.00", 9) == "5.00"  # regraded, to what we once gave
+    assert cell_after("5.00", 5) == "5.00"
+    assert cell_after("5.00", 4) == "5.00"  # agreeing with it did not make it ours
+
+
+TEAMS = """\
+Identifier,Full name,Status,Group,Grade,Maximum Grade
+Participant 5,Ann Lee,,Team A/1,,20.00
+Participant 6,Bo Li,,Team A/1,,20.00
+Participant 7,Cy Wu,,Team B,,20.00
+Participant 8,Di Ng,,Team B,,20.00
+Participant 10,Ed Ho,,Default group,,20.00
+Participant 11,Flo Oz,,Team C,,20.00
+"""
+BY_TEAMS = {
+    on_moodle(7, "Team A1"): [10, 10],
+    on_moodle(9, "Team B"): [1, 2],
+    "Default group_assignsubmission_file/": [2, 2],
+}
+
+
+@pytest.mark.parametrize("header", ["Status,Group,Grade", "Status,Gruppe,Bewertung"])
+def test_a_moodle_teams_mark_and_feedback_go_to_its_members(fill, tmp_path, header):
+    filled, grades = fill(TEAMS.replace("Status,Group,Grade", header), BY_TEAMS)
+    assert [row[4] for row in filled[1:]] == ["20", "20", "3", "3", "4", ""]
+    assert {row["id"]: row["total"] for row in grades}["7"] == "3"
+    returned = unzipped(tmp_path / "out/feedback.zip")
+    totals = {
+        name.split("_")[1]: page.split(b"<b>")[1].split()[0] for name, page in returned.items()
+    }
+    # 7 could mean Team A or Cy, by Moodle's version. 9 is Team B.
+    assert totals == {"5": b"20", "6": b"20", "8": b"3", "9": b"3", "10": b"4"}
+
+
+def test_a_moodle_team_without_known_members_is_entered_for_no_one(fill, tmp_path):
+    bare = io.StringIO()
+    csv.writer(bare).writerows([*row[:3], *row[4:]] for row in table(TEAMS.encode()))
+    filled, grades = fill(bare.getvalue(), BY_TEAMS)
+    assert {row[3] for row in filled[1:]} == {""}
+    assert "its participant 7 is Cy Wu" in grades[1]["notes"]
+    assert not any("_7_" in name for name in unzipped(tmp_path / "out/feedback.zip"))
+
+
+def test_a_canvas_groups_mark_goes_to_the_members_that_are_known(fill, tmp_path):
+    export = "Student,ID,Section,HW (8)\nAnn,31,A,\nBo,32,A,\nCy,33,A,\n"
+    scores = {on_canvas("32", "teama"): [10, 5]}
+    filled, grades = fill(export, scores)
+    assert [row[-1] for row in filled[1:]] == ["", "15", ""] and "--groups" in grades[0]["notes"]
+    roster = b"name,canvas_user_id,group_name\nAnn,31,Team A\nBo,32,Team A\nCy,33,Team B\n"
+    filled, _ = fill(export, scores, groups=write(tmp_path, {"g.csv": roster}) / "g.csv")
+    assert [row[-1] for row in filled[1:]] == ["15", "15", ""]
+    assert list(unzipped(tmp_path / "out/feedback.zip")) == ["teama_32_932_sgd.py"]
+
+
+@pytest.mark.parametrize(
+    ("status", "grade"),
+    [
+        ("Submitted for grading - 2 days 3 hours late -  - ", "70"),
+        ("Submitted for grading - 2 days late", "80"),
+        ("Submitted for grading - 1 min 5 secs late - Graded", "90"),
+        ("Submitted for grading - 1 year 2 days late", "0"),
+        ("Submitted for grading - Extension granted until: 8 January 2027", "100"),
+        ("Draft (not submitted) - Assignment is overdue by: 2 days", "100"),
+    ],
+)
+def test_moodle_says_how_late(fill, status, grade):
+    text = MOODLE.replace("Submitted", status, 1)
+    assert fill(text, {on_moodle(31, "Ann Lee"): [10, 10]}, late_penalty=10)[0][1][4] == grade
+
+
+def test_a_status_that_cannot_be_read_is_no_pardon(fill):
+    text = (
+        "ID,Name,Status,Bewertung,Bestwertung\nT31,Jo,Abgegeben - 2 Tage später,,20\nT32,Al,Ja,,20"
+    )
+    scores = {on_moodle(31, "Jo"): [10, 10], on_moodle(32, "Al"): [10, 10]}
+    filled, grades = fill(text, scores, late_penalty=10)
+    assert [row[3] for row in filled[1:]] == ["", "20"] and "days_late" in grades[1]["notes"]
 
 
 @pytest.mark.parametrize(
@@ -93,16 +206,14 @@ def test_other_shapes_of_canvas_export(fill, text, assignment, last_row):
 
 
 def test_folders_match_by_any_id_but_never_by_a_shared_name(fill):
-    scores = {Owner("folder", "ZW1"): [10, 0], Owner("folder", "张, 伟"): [10, 10]}
-    rows, notes, _ = fill(CANVAS, scores, "Week 1")
-    assert [row[6] for row in rows[3:5]] == ["25", "12.00"]
-    assert notes[1].startswith("Not entered")
+    filled, grades = fill(CANVAS, {"ZW1/": [10, 0], "张, 伟/": [10, 10]}, "Week 1")
+    assert [row[-1] for row in filled[3:5]] == ["25", "12.00"]
+    assert grades[1]["notes"].startswith("Not entered")
 
 
 def test_moodle_gets_a_grade_and_a_comment_unless_one_is_written(fill):
-    scores = {Owner("Moodle", "Ann Lee", "31"): [10, 5], Owner("Moodle", "Bo Li", "32"): [0, 0]}
-    rows, _, _ = fill(MOODLE, scores)
-    assert [[row[4], *row[8:]] for row in rows[1:]] == [
+    scores = {on_moodle(31, "Lee Ann"): [10, 5], on_moodle(32, "Bo Li"): [0, 0]}
+    assert [[row[4], *row[8:]] for row in fill(MOODLE, scores)[0][1:]] == [
         ["75", "-", "Gradlings: sgd 10/10, softmax 5/10"],
         ["0", "-", "Well done"],
     ]
@@ -112,17 +223,19 @@ def test_moodle_gets_a_grade_and_a_comment_unless_one_is_written(fill):
     ("text", "encoding", "grade"),
     [
         ("标识符,姓名,状态,成绩,最高成绩,可改\n参与者31,李,已提交,,30.00,是\n", "gbk", "22.5"),
+        ("識別碼,全名,狀態,成績,最高成績\n參與者31,陳大文,已繳交,,30.00\n", "big5", "22.5"),
+        ("Номер;Имя;Статус;Оценка;Максимум\nУчастник31;Иванов Иван;;;30,00\n", "cp1251", "22,5"),
         (
-            "ID;Name;Status;Bewertung;Bestwertung\nTeilnehmer/in31;Jörg;;30;30,00\n",
+            "ID;Name;Status;Bewertung;Bestwertung\nTeilnehmer/in31;Jörg;;;30,00\n",
             "cp1252",
             "22,5",
         ),
     ],
 )
 def test_moodle_in_other_languages(fill, text, encoding, grade):
-    rows, _, _ = fill(text, {Owner("Moodle", "", "31"): [10, 5]}, encoding=encoding)
-    assert rows[1][3] == grade
-    assert rows[1][1] in ("李", "Jörg")
+    name = re.search("31[,;](.*?)[,;]", text)[1]
+    row = fill(text, {on_moodle(31, name): [10, 5]}, encoding=encoding)[0][1]
+    assert (row[1], row[3]) == (name, grade)
 
 
 @pytest.mark.parametrize(
@@ -152,15 +265,13 @@ def test_a_formula_stays_text(cell):
     assert as_text(cell) == f"'{cell}"
 
 
-def test_grades_csv_opens_in_excel():
-    everyone = [
-        Marks("张伟", "31", [10, 6.5], [], late=True),
-        Marks("=cmd()", "@x", [10, None], ["+a.pdf", "b;=A1"]),
-    ]
-    data = grades_csv(NAMES, everyone)
+def test_grades_csv_opens_in_excel(tmp_path, monkeypatch):
+    judge_with(monkeypatch, as_written)
+    files = {"张伟_LATE_31_901_sgd.py": worth(6.5), "=cmd()_32_902_b;=A1": b""}
+    run(write(tmp_path / "c.zip", files), tmp_path / "out", ["sgd"])
+    data = (tmp_path / "out/grades.csv").read_bytes()
     assert data.startswith(b"\xef\xbb\xbf")
-    assert table(data) == [
-        ["student", "id", "sgd", "softmax", "total", "late", "notes"],
-        ["张伟", "31", "10", "6.5", "16.5", "yes", ""],
-        ["'=cmd()", "'@x", "10", "", "", "", "'+a.pdf b;'=A1"],
-    ]
+    header, formula, late = table(data)
+    assert header == ["student", "id", "sgd", "total", "late", "notes"]
+    assert late == ["张伟", "31", "6.5", "6.5", "yes", ""]
+    assert formula[0] == "'=cmd()" and "b;'=A1" in formula[-1]

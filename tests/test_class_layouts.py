@@ -104,6 +104,8 @@ def test_plain_names_are_not_mistaken_for_canvas(tmp_path):
         "li_2027_1_a/softmax.py": A,
         "wu/IMG_2027_1200_1.jpg": b"",
         "wu/IMG_2028_13_1.jpg": b"",
+        "wu/ch_3_4_linear.py": b"",
+        "wu/ch_4_1_classes.py": b"",
     }
     assert graded(write(tmp_path / "class", files)) == {"li_2027_1_a": [A], "wu": []}
 
@@ -135,12 +137,46 @@ def test_a_zip_may_stand_for_a_student_and_other_files_are_listed(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("张伟", "gbk"), ("李", "gbk"), ("王誠", "gbk"), ("张伟", "utf-8"), ("José Müller", "cp437")],
+    [
+        *[("张伟", "gbk"), ("李", "gbk"), ("王誠", "gbk"), ("张伟", "utf-8")],
+        *[("José Müller", "cp437"), ("Иванов Иван", "cp866"), ("陳大文", "big5")],
+    ],
 )
 def test_names_without_the_utf8_flag_and_with_backslashes(tmp_path, name, encoding):
     path = tmp_path / "class.zip"
     path.write_bytes(zipped_raw({f"{name}\\exercises\\softmax.py".encode(encoding): A}))
     assert graded(path) == {name: [A]}
+
+
+def test_gradescopes_export_gives_each_submitter_the_files(tmp_path):
+    metadata = """---
+submission_11:
+  :submitters:
+  - :name: Ann Lee
+    :sid: '007'
+    :email: ann@example.org
+  - :name: Bo Li
+    :sid:
+    :email: bo@example.org
+  :created_at: 2027-01-02 03:04:05.000000000 Z
+  :results: !ruby/hash:ActiveSupport::HashWithIndifferentAccess
+    score: 1.0
+...
+submission_12:
+  :submitters:
+  - :name: 张伟
+    :sid: 12
+"""
+    files = {"submission_11/softmax.py": A, "submission_12/softmax.py": B, "submission_13/x": C}
+    files["submission_metadata.yml"] = metadata.encode()
+    path = write(tmp_path / "c.zip", {f"assignment_5_export/{n}": c for n, c in files.items()})
+    assert graded(path) == {
+        "Ann Lee_007": [A],
+        "Bo Li_bo@example.org": [A],
+        "张伟_12": [B],
+        "submission_13": [],
+    }
+    assert read(path)[1] == []
 
 
 def test_output_names_are_distinct_and_valid_everywhere():

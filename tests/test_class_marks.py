@@ -6,7 +6,6 @@ import tomllib
 import pytest
 from class_downloads import LAYOUTS, ROOT, SOLUTIONS, pack, rows, run, write, zipped, zipped_raw
 
-from grader import sources
 from grader.batch.grading import grade
 from grader.intake.workbooks import Files
 from grader.options import Options
@@ -48,7 +47,7 @@ HABITS = [
     (lambda files: files | {"same.zip": zipped(files)}, True),
     (lambda files: {"work.zip": zipped(files)[:-40]}, False),
     (lambda files: {"work.zip": zipped(workbook({}))}, False),
-    (renamed(lambda name: f"{name}.ipynb"), False),
+    (renamed(lambda name: f"{name}.docx"), False),
     (lambda files: {}, False),
 ]
 
@@ -67,20 +66,21 @@ def write_work(folder, names, number, options):
     helpers = {f"own_{name}.py": (SOLUTIONS / f"{name}.py").read_bytes() for name in names}
     files |= {f: code for f, code in helpers.items() if f[:-3].encode() in b"".join(files.values())}
     habit, readable = HABITS[number % len(HABITS)]
+    folder.mkdir(parents=True)
     write(folder, files if readable else {})
     return habit(files)
 
 
 @pytest.mark.parametrize(
     ("size", "names", "variety"),
-    [(12, ["relu", "softmax"], 1), pytest.param(300, CORE, 100, marks=pytest.mark.slow)],
+    [(12, ["softmax", "relu"], 1), pytest.param(300, CORE, 100, marks=pytest.mark.slow)],
 )
 def test_a_class_gets_the_marks_of_grade_check(tmp_path, size, names, variety):
-    options = Options()
+    options, names = Options(), course.select(names)
     bank = {name: choices(name, variety) for name in names}
     uploads = [write_work(tmp_path / f"work/{i}", names, i, bank) for i in range(size)]
     folders = [Files(tmp_path / f"work/{i}", options.limits) for i in range(size)]
-    tasks = (sources.task_for(name, folder) for folder in folders for name in names)
+    tasks = (folder.task(name) for folder in folders for name in names)
     verdicts = [(result.status, result.score) for result in grade(tasks, options)]
     assert {"passed", "failed", "todo", "missing"} == {status for status, _ in verdicts}
 

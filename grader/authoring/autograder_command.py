@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader import arguments
+from grader.classroom.commands import points_option
 from grader.course import Course
 
 
@@ -12,9 +13,19 @@ from grader.course import Course
 @click.argument("path", type=arguments.PATH)
 @arguments.only
 @arguments.course
-def gradescope(path: Path, only: list[str], course: Course) -> int:
+@points_option
+@click.option(
+    "--seed", type=arguments.SEED, metavar="N", help="By default new for each submission."
+)
+def gradescope(
+    path: Path, only: list[str], course: Course, points: str | None, seed: int | None
+) -> int:
     """Write a Gradescope autograder."""
     from grader.authoring.autograder import write_autograder
+    from grader.classroom.gradescope import Assignment
+    from grader.classroom.terms import Terms, read_points
 
-    write_autograder(course, path, course.select(only) or course.names)
+    names = course.select(only) or course.names
+    terms = Terms(names, read_points(points or "", course, names))
+    write_autograder(course, path, Assignment(terms, seed))
     return 0

@@ -1,32 +1,28 @@
-"""Fill in a Canvas gradebook export or a Moodle grading worksheet."""
+"""A Canvas gradebook export or a Moodle grading worksheet: who is in it, and where marks go."""
 
 import re
-from collections import Counter, defaultdict
 from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
 
-from grader.classroom.marks import Marks, number
-from grader.classroom.spreadsheets import read_csv, to_csv
+from grader.classroom.names import fold
+from grader.classroom.spreadsheets import Row, find_column, read_csv, to_csv, to_number
 from grader.errors import UsageError
 from grader.intake.layouts import System
-from grader.intake.roster import Student
-from grader.results import POINTS
-
-Row = list[str]
 
 PARTICIPANT = re.compile(r"(\D+)(\d+)")  # "Participant 12", in any language
 CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\) *", re.DOTALL)
 # Other columns that a student's folder may be named after.
 ALIASES = {"sis user id", "sis login id", "id number", "username", "email address"}
-SIGNATURE = "Gradlings: "
 
 
 class Person(Struct):
     name: str
     id: str
     row: Row
+    aliases: list[str] = []
+    group: str = ""
 
 
 class Gradebook(Struct):
@@ -35,62 +31,31 @@ class Gradebook(Struct):
     people: list[Person]
     column: int
     points: str  # what the assignment is out of, as written; empty when the file does not say
-    matched: dict[str, Person] = {}  # by the student's key
+    written: list[int]  # the columns that go back to the LMS
 
-    def match(self, students: list[Student]) -> None:
-        """By the LMS's id. A folder's name may be any id or name that only one person has."""
-        by_id, by_alias = defaultdict(list), defaultdict(list)
+    def __post_init__(self) -> None:
         aliases = [i for i, title in enumerate(self.rows[0]) if fold(title) in ALIASES]
         for person in self.people:
-            by_id[person.id].append(person)
-            for alias in {fold(person.name), person.id, *(fold(person.row[i]) for i in aliases)}:
-                by_alias[alias].append(person)
-        found = {}
-        for student in students:
-            owner = student.owner
-            people = by_id[owner.id] if owner.system == self.system else by_alias[fold(owner.label)]
-            if len(people) == 1:
-                found[student.key] = people[0]
-        claims = Counter(person.id for person in found.values())
-        self.matched = {key: person for key, person in found.items() if claims[person.id] == 1}
-        if not self.matched:
-            raise UsageError(
-                f"No one in this {self.system} gradebook matches a submission, such as "
-                f"{students[0].owner.label!r}. Export it from the same course and assignment."
-            )
+            person.aliases = [person.row[i].strip() for i in aliases if person.row[i].strip()]
+        self.take_groups(find_column(self.rows[0], "group", "group name", "group_name"))
 
-    def absent(self) -> list[Person]:
-        present = {person.id for person in self.matched.values()}
-        return [person for person in self.people if person.id not in present]
+    def take_groups(self, column: int | None) -> None:
+        for person in self.people:
+            person.group = "" if column is None else person.row[column].strip()
 
-    def fill(self, marks: Marks, names: list[str]) -> str | None:
-        """Enter one student's total. Returns a note when that needs a look."""
-        person = self.matched.get(marks.key)
-        if person is None:
-            return "Not entered in the gradebook: no row there is theirs alone."
-        before = person.row[self.column].strip()
-        if marks.total is None:
-            return None
-        if before.upper() == "EX":
-            return "Excused in the gradebook, and left so."
-        most = POINTS * len(names)
-        grade = number(marks.total / most * (to_number(self.points) or most))
-        decimal_comma = re.search(r",\d\d?$", self.points)
-        person.row[self.column] = grade.replace(".", ",") if decimal_comma else grade
-        comments = find_column(self.rows[0], "feedback comments")
-        if comments is not None and person.row[comments][: len(SIGNATURE)] in ("", SIGNATURE):
-            scores = zip(names, map(number, marks.scores), strict=True)
-            person.row[comments] = SIGNATURE + ", ".join(f"{n} {s}/{POINTS}" for n, s in scores)
-        if before and to_number(before) != float(grade):
-            return f"Replaces {before} in the gradebook."
-        return None
+    @property
+    def title(self) -> str:
+        """The same before and after Canvas has given a new assignment its number."""
+        header = self.rows[0][self.column]
+        return fold(match[1] if (match := CANVAS_ASSIGNMENT.fullmatch(header)) else header)
 
     def to_csv(self) -> bytes:
-        return to_csv(self.rows)
+        rows = ([row[i] for i in self.written] for row in self.rows)
+        return to_csv(row for row in rows if "".join(row).strip())
 
 
 def read_gradebook(path: Path, assignment: str | None) -> Gradebook:
-    rows = read_csv(path)
+    rows = list(read_csv(path).values())
     # Headers are translated, so each system is known by its ids.
     if len(rows) > 1 and len(rows[0]) >= 3 and all(rows[0][:3]):
         ids = [PARTICIPANT.fullmatch(row[0].strip()) for row in rows[1:]]
@@ -137,7 +102,9 @@ def canvas(rows: list[Row], id_column: int, assignment: str | None) -> Gradebook
         for row in rows[1:]
         if row[id_column].strip()
     ]
-    return Gradebook("Canvas", rows, people, column, points)
+    # An import sets every column that it is given, so no other assignment's may go back.
+    identity = section + 1 if section > id_column else min([*titles, column])
+    return Gradebook("Canvas", rows, people, column, points, [*range(identity), column])
 
 
 def moodle(rows: list[Row], assignment: str | None) -> Gradebook:
@@ -163,19 +130,20 @@ def moodle(rows: list[Row], assignment: str | None) -> Gradebook:
     if not has_maximum and find_column(header, "maximum grade"):
         raise UsageError(f"The column {header[maximum]!r} must hold the same number in every row.")
     points = body[0][maximum].strip() if has_maximum else ""
-    people = [Person(row[1].strip(), re.sub(r"\D", "", row[0]), row) for row in body]
-    return Gradebook("Moodle", rows, people, column, points)
+    name = 0 if fold(header[1]) == "status" else 1  # anonymous marking leaves the names out
+    people = [Person(row[name].strip(), re.sub(r"\D", "", row[0]), row) for row in body]
+    return Gradebook("Moodle", rows, people, column, points, [*range(len(header))])
 
 
-def fold(text: str) -> str:
-    return " ".join(text.split()).casefold()
-
-
-def find_column(header: Row, title: str) -> int | None:
-    return next((i for i, cell in enumerate(header) if fold(cell) == fold(title)), None)
-
-
-def to_number(text: str) -> float | None:
-    """Both systems write at most two decimals, after a point or a comma: 1,000.50 or 1.000,5."""
-    match = re.fullmatch(r"(\d+|[1-9]\d{0,2}(?:[.,\s]\d{3})+)(?:[.,](\d+))?", text.strip())
-    return float(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0")) if match else None
+def read_groups(path: Path, book: Gradebook) -> None:
+    """Canvas's export of a group set says who is in which group."""
+    header, *rows = list(read_csv(path).values()) or [[]]
+    user, group = find_column(header, "canvas_user_id"), find_column(header, "group_name")
+    if user is None or group is None or book.system != "Canvas":
+        raise UsageError(
+            f"{path} must be the roster of a Canvas group set, with the columns canvas_user_id "
+            "and group_name, and go with a Canvas gradebook."
+        )
+    groups = {row[user].strip(): row[group].strip() for row in rows}
+    for person in book.people:
+        person.group = groups.get(person.id, "")

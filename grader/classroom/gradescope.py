@@ -1,66 +1,94 @@
 """What `run_autograder` runs in /autograder: one submission, graded into results/results.json."""
 
+import contextlib
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 import psutil
 
-from grader.checking.judge import Judge
-from grader.classroom.marks import settle
+from grader.batch.pool import HostedJudge
+from grader.batch.strangers import templates_for
+from grader.classroom import wording
+from grader.classroom.grading import read_submission
+from grader.classroom.ledger import secret_seed
+from grader.classroom.terms import Terms
 from grader.course import find_course
 from grader.errors import Cancelled
 from grader.files import write_atomically
-from grader.intake import workbooks
 from grader.intake.archives import on_disk
 from grader.intake.layouts import Owner, Upload
 from grader.intake.roster import Student
-from grader.intake.submissions import Submission
 from grader.limits import ONE_THREAD
+from grader.messages import Message
 from grader.options import Options
-from grader.results import POINTS, ExerciseResult
+from grader.results import ExerciseResult
 from grader.sandbox.confinement import obstacle
-from grader.sandbox.launching import ForkingHost, Host
+from grader.sandbox.templates import Templates, unconfined_templates
 from grader.views.text import plain, report_text
-from grader.worker.confined import NOBODY, become_nobody, limit_processes, yield_memory
 
+ASSIGNMENT = "assignment.json"
+NOBODY = 65534
 RESULTS = Path("results/results.json")
-NOT_REACHED = "Grading stopped before this exercise was finished. Look for code that hangs."
-BROKE = "The grader itself broke. That is not your mistake, and not a zero: tell your instructor."
-UNSAFE = (
+NOT_REACHED = Message(
+    "Grading stopped before this exercise was finished. Look for code that hangs."
+)
+BROKE = Message(
+    "The grader itself broke. That is not your mistake, and not a zero: tell your instructor."
+)
+UNSAFE = Message(
     "The submission was not run, because it could have written its own results. That takes "
     "bubblewrap, or running as root with a Python that the user nobody can read."
 )
+
+
+class Assignment(msgspec.Struct):
+    """What the export was asked for."""
+
+    terms: Terms
+    seed: int | None = None
 
 
 class Entry(msgspec.Struct):
     """An exercise, as one of Gradescope's tests."""
 
     name: str
+    max_score: float
     output: str
     score: float | msgspec.UnsetType = 0
-    max_score: int = POINTS
     status: str = "failed"
     output_format: str = "text"
     visibility: str = "visible"
 
 
-def entry_for(result: ExerciseResult) -> Entry:
+def entry_for(result: ExerciseResult, terms: Terms) -> Entry:
+    name, worth, score = result.name, terms.worth(result.name), terms.score(result)
     if result.status == "error":
         print(result.error, file=sys.stderr)  # which only instructors see
-        return Entry(result.name, BROKE, msgspec.UNSET)
-    if result.score is None:
-        return Entry(result.name, plain(f"Hand in only one of these files: {result.error}"))
+        return Entry(name, worth, BROKE, msgspec.UNSET)
+    if score is None:
+        doubt = Message("Hand in only one of these files: {which}", which=result.error)
+        return Entry(name, worth, plain(doubt))
+    lines: list[str | None] = []
     if result.status == "passed":
-        return Entry(result.name, "Every check passed.", result.score, status="passed")
-    if not result.failures:
-        state = "not started" if result.status == "todo" else "missing"
-        return Entry(result.name, f"{result.name}.py is {state}.")
-    return Entry(result.name, report_text(result.name, result.failures), result.score)
+        lines.append(Message("Every check passed."))
+    elif result.status == "todo":
+        lines.append(Message("{name}.py is not started.", name=name))
+    elif not result.failures:
+        lines.append(Message("{name}.py is missing.", name=name))
+    else:
+        lines += [report_text(name, result.failures), ""]
+        for check in result.failures:
+            if cost := wording.cost(check, result, terms):
+                lines.append(f"{check.name}: {cost}")
+        lines.append(wording.skipped(result, terms))
+    output = "\n".join(line for line in [*lines, *result.notes] if line is not None).strip()
+    return Entry(
+        name, worth, plain(output), score, "passed" if result.status == "passed" else "failed"
+    )
 
 
 def publish(entries: dict[str, Entry], notes: list[str]) -> None:
@@ -72,67 +100,47 @@ def publish(entries: dict[str, Entry], notes: list[str]) -> None:
         "visibility": "visible",
         "tests": list(entries.values()),
     }
-    write_atomically(RESULTS, msgspec.json.encode(results))
+    write_atomically(RESULTS, msgspec.json.encode(results, enc_hook=str))
 
 
-def launch_as_nobody(channel: int, work: Callable[[], object]) -> tuple[int, Callable[[], int]]:
-    from grader.worker.template import launch_unconfined
-
-    def work_as_nobody() -> None:
-        os.chown(".", NOBODY, NOBODY)  # its scratch folder
-        os.environ.update(HOME=str(Path.cwd()))
-        yield_memory()
-        become_nobody()
-        limit_processes()
-        work()
-
-    return launch_unconfined(channel, work_as_nobody)
-
-
-class JudgeOfNobody(Judge):
-    """For a container that allows no namespaces. Its workers can touch nothing of root's."""
-
-    def warm_up(self) -> Host:
-        from grader.worker.template import fork_template
-
-        if not self.host:
-            control, pid = fork_template(launch_as_nobody)
-            self.host = ForkingHost(control, psutil.Process(pid))
-        return self.host
-
-
-def safest_judge(options: Options) -> Judge | None:
+def safest_templates(options: Options) -> contextlib.AbstractContextManager[Templates] | None:
     if not obstacle():
-        return Judge(options, confined=True)
-    trial = [sys.executable, "-c", "import grader.limits"]
+        return templates_for(options, True, [Path.cwd()])
+    trial = [sys.executable, "-c", "import msgspec"]
     try:  # only root may set the groups
         subprocess.run(trial, user=NOBODY, group=NOBODY, extra_groups=[], check=True)
     except (OSError, subprocess.CalledProcessError):
         return None
-    return JudgeOfNobody(options)
+    return unconfined_templates(as_nobody=True)
 
 
 def main(seconds: float) -> int:
     """The results are whole after each exercise, so that being killed loses only the rest."""
     deadline = time.monotonic() + seconds
-    options = Options(course=find_course(Path("source")))
-    names = workbooks.assigned(options.course, Path("source"))
-    entries = {name: Entry(name, NOT_REACHED) for name in names}
+    assignment = msgspec.json.decode(Path("source", ASSIGNMENT).read_bytes(), type=Assignment)
+    terms, seed = assignment.terms, secret_seed() if assignment.seed is None else assignment.seed
+    print(f"To grade this submission again as it is graded now: --seed {seed}", file=sys.stderr)
+    options = Options(seed, course=find_course(Path("source")))
     owner = Owner("folder", "submission")
     files = on_disk(Path("submission").resolve(), without=RESULTS.resolve())
-    submission = Submission(Student("", owner, [Upload(owner, files, "")]), names, options)
-    if not (judge := safest_judge(options)):
-        publish({name: Entry(name, BROKE, msgspec.UNSET) for name in names}, [UNSAFE])
+    reading = read_submission(Student("", owner, [Upload(owner, files, "")]), terms.names, options)
+    if not (templates := safest_templates(options)):
+        publish({n: Entry(n, terms.worth(n), BROKE, msgspec.UNSET) for n in terms.names}, [UNSAFE])
         return 3
-    publish(entries, submission.notes)
-    judge.is_cancelled = lambda: time.monotonic() > deadline
-    with judge:
+    entries = {name: Entry(name, terms.worth(name), NOT_REACHED) for name in terms.names}
+    publish(entries, notes := reading.notes)
+    results = []
+    with templates as source, HostedJudge(options, source.open_host) as judge:
+        judge.is_cancelled = lambda: time.monotonic() > deadline
         try:
-            for name, versions in submission.versions.items():
-                entries[name] = entry_for(settle(versions, (judge(v.task) for v in versions)))
-                publish(entries, submission.notes)
+            for name, versions in reading.versions.items():
+                results.append(reading.result(name, (judge(v.task) for v in versions)))
+                entries[name] = entry_for(results[-1], terms)
+                notes = [*reading.notes, *wording.loading_notes(results), *wording.advice(results)]
+                publish(entries, notes)
         except Cancelled:
-            publish(entries, [*submission.notes, f"Grading was stopped after {seconds:g} s."])
+            stop = Message("Grading was stopped after {seconds:g} s.", seconds=seconds)
+            publish(entries, [*notes, stop])
     return 0
 
 

@@ -1,83 +1,101 @@
-"""Grade submissions as a stream, so that only a few are in memory at once."""
+"""From verdicts, lateness and the instructor's decisions to one person's marks."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from grader.intake.submissions import MOST_VERSIONS, Submission, Version
+from grader.classroom import wording
+from grader.classroom.adjustments import Decision
+from grader.classroom.lateness import Lateness
+from grader.classroom.recipients import Recipient
+from grader.classroom.spreadsheets import to_csv
+from grader.classroom.terms import Terms, number
+from grader.messages import Message
 from grader.results import ExerciseResult
-from grader.sources import Task
+from grader.views.text import plain
 
-Judge = Callable[[Iterable[Task]], Iterator[ExerciseResult]]
+LONGEST_CELL = 30_000  # Excel's limit is 32,767
+AT_LEAST = "Canvas does not say how late, so one day is counted: days_late sets more."
+UNREAD = "The worksheet's status may say late, but is not in English: set days_late, to 0 if not."
 
 
 class Marks(Struct):
-    """A row of grades.csv: all that is remembered of a student once their pages are written."""
+    """A row of grades.csv: all that is remembered of someone once their pages are written."""
 
-    name: str
-    id: str
-    scores: list[float | None]  # None where there is no mark yet, which is not a zero
-    notes: list[str]
-    late: bool = False
-    key: str = ""  # empty for someone who is only in the gradebook
+    who: Recipient
+    scores: dict[str, float | None]  # None where there is no mark yet, which is not a zero
+    states: dict[str, str]  # a result's status, or "adjusted"
+    total: float | None = None
+    days_late: float = 0
+    penalty: float = 0
+    comments: list[tuple[str, str]] = []
+    notes: list[str] = []  # for the student too
+    remarks: list[str] = []  # for the instructor alone
 
     @property
-    def total(self) -> float | None:
-        given = [score for score in self.scores if score is not None]
-        return round(sum(given), 2) if len(given) == len(self.scores) else None
-
-    @classmethod
-    def of(cls, submission: Submission, results: list[ExerciseResult]) -> "Marks":
-        student = submission.student
-        notes = [f"{r.name} has no mark: {why_unmarked(r)}" for r in results if r.score is None]
-        return cls(
-            name=student.owner.name,
-            id=student.owner.id,
-            scores=[result.score for result in results],
-            notes=notes + submission.notes,
-            late=submission.late,
-            key=student.key,
-        )
+    def all_notes(self) -> list[str]:
+        comments = [f"Comment{name and ' on '}{name}: {text}" for name, text in self.comments]
+        return [*self.notes, *self.remarks, *comments]
 
 
-def why_unmarked(result: ExerciseResult) -> str | None:
-    """The grader's own traceback is for the instructor alone."""
-    return "the grader itself broke." if result.status == "error" else result.error
-
-
-def number(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
-
-
-def grade_each(
-    submissions: Iterable[Submission], judge: Judge
-) -> Generator[tuple[Submission, list[ExerciseResult]], None, None]:
-    waiting: deque[Submission] = deque()
-
-    def tasks() -> Iterator[Task]:
-        for submission in submissions:
-            waiting.append(submission)
-            yield from (v.task for versions in submission.versions.values() for v in versions)
-
-    stream = judge(tasks())
-    for first in stream:  # the judge has now taken this student's first task
-        submission = waiting.popleft()
-        results = chain([first], stream)
-        yield submission, [settle(versions, results) for versions in submission.versions.values()]
-
-
-def settle(versions: list[Version], stream: Iterator[ExerciseResult]) -> ExerciseResult:
-    """An exercise has a mark only if it does not matter which of two files was meant."""
-    results = [next(stream) for _ in versions]
-    for result in results:
-        if result.score is None:
-            return result
-    if len({result.score for result in results}) == 1 and len(versions) <= MOST_VERSIONS:
-        return results[0]
-    outcomes = ", ".join(
-        f"{number(result.score)} with {' and '.join(version.chosen)}"
-        for version, result in zip(versions, results, strict=True)
+def marks_of(
+    who: Recipient,
+    results: list[ExerciseResult],
+    terms: Terms,
+    decision: Decision,
+    lateness: Lateness,
+) -> Marks:
+    earned = {result.name: terms.score(result) for result in results}
+    states: dict[str, str] = {result.name: result.status for result in results}
+    marks = Marks(
+        who, earned | decision.scores, states | dict.fromkeys(decision.scores, "adjusted")
     )
-    return ExerciseResult(results[0].name, "missing", score=None, error=f"it would be {outcomes}.")
+    marks.comments = decision.comments
+    marks.notes += [wording.why_unmarked(r) for r in results if marks.scores[r.name] is None]
+    if who.student:
+        marks.notes += wording.loading_notes([r for r in results if r.name not in decision.scores])
+    for name, score in decision.scores.items():
+        instead = "" if earned[name] is None else f", not {number(earned[name])}"
+        marks.remarks.append(f"Adjusted: {name} is {number(score)}{instead}.")
+    marks.remarks += filter(None, [who.team and f"Team: {who.team}.", who.remark])
+
+    given = [score for score in marks.scores.values() if score is not None]
+    if len(given) == len(results):
+        marks.total = round(sum(given), 2)
+    if decision.days_late == 0 and lateness.days != 0:
+        marks.notes.append(Message("An extension was granted."))
+    if decision.days_late is not None:
+        lateness = Lateness(decision.days_late)
+    marks.days_late = lateness.days or 0
+    if terms.late_penalty and lateness.days != 0:
+        penalise(marks, lateness, terms.late_penalty)
+    return marks
+
+
+def penalise(marks: Marks, lateness: Lateness, percent_a_day: float) -> None:
+    if lateness.days is None:
+        marks.total = None
+        marks.remarks.append(UNREAD)
+    elif marks.total is not None:
+        percent = min(percent_a_day * lateness.days, 100)
+        marks.penalty = round(marks.total * percent / 100, 2)
+        note = Message(
+            "Days late: {days}. That takes {percent}% off {total}, which is {penalty}.",
+            days=number(lateness.days),
+            percent=number(percent),
+            total=number(marks.total),
+            penalty=number(marks.penalty),
+        )
+        marks.total = round(marks.total - marks.penalty, 2)
+        marks.notes.append(note)
+        marks.remarks += [AT_LEAST] * lateness.is_at_least
+
+
+def grades_csv(names: list[str], everyone: Iterable[Marks]) -> bytes:
+    def row(marks: Marks) -> list[str]:
+        who = plain(marks.who.name), plain(marks.who.id)
+        scores = map(number, [*marks.scores.values(), marks.total])
+        notes = plain(" ".join(marks.all_notes))[:LONGEST_CELL]
+        return [*who, *scores, "yes" if marks.days_late else "", notes]
+
+    return to_csv([["student", "id", *names, "total", "late", "notes"], *map(row, everyone)])

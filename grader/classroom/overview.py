@@ -1,17 +1,19 @@
 """How the class as a whole did."""
 
-import re
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from msgspec import Struct, field
 
+from grader.checking.unreadable import FILE_RUNS, loading_trouble
 from grader.classroom.marks import Marks
-from grader.results import POINTS, ExerciseResult
+from grader.classroom.terms import Terms
+from grader.messages import as_message
+from grader.results import CheckResult, ExerciseResult
 
 BARS = 10
-NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)(?!\w)")
-MOST_NUMBERS = 3
+LONGEST_SAMPLE = 600  # characters of each text of a failure
 
 
 class Check(Struct):
@@ -24,43 +26,41 @@ class Exercise(Struct):
     checks: dict[str, Check] = {}
 
 
-class Mistake(Struct):
-    """One mistake, though the numbers in its message may differ from student to student."""
+class Behaviour(Struct, frozen=True):
+    """Everyone gets the same cases, so code with the same fault fails in the same way."""
 
-    words: tuple[str, ...]  # what lies between the numbers
-    numbers: dict[int, Counter[str]] = {}  # by place
+    check: str
+    description: str
+    message: str = ""
+    example: str = ""
+    got: str = ""
+    expected: str = ""
+
+
+class Lesson(Struct):
+    """Students who share a named mistake, or whose code behaves alike."""
+
+    exercise: str
     students: list[Marks] = []
-
-    def add(self, marks: Marks, numbers: list[str]) -> None:
-        if not self.students or self.students[-1] is not marks:
-            self.students.append(marks)
-        for place, number in enumerate(numbers):
-            self.numbers.setdefault(place, Counter())[number] += 1
-
-    @property
-    def message(self) -> str:
-        numbers = [*map(alternatives, self.numbers.values()), ""]
-        return "".join(words + number for words, number in zip(self.words, numbers, strict=True))
-
-
-def alternatives(numbers: Counter[str]) -> str:
-    commonest = [number for number, _ in numbers.most_common(MOST_NUMBERS)]
-    return " or ".join(commonest + ["…"] * (len(numbers) > MOST_NUMBERS))
+    wordings: Counter[str] = field(default_factory=Counter)  # the numbers in one mistake may differ
+    behaviour: Behaviour | None = None
 
 
 class Overview:
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
-        self.most = POINTS * len(names)
-        self.everyone: list[Marks] = []
-        self.faults: list[str] = []  # the students on whom the grader broke
-        self.exercises = {name: Exercise() for name in names}
-        self.mistakes: dict[tuple[str, tuple[str, ...]], Mistake] = {}
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self.everyone: list[Marks] = []  # who handed in something
+        self.absent: list[Marks] = []
+        self.faults: list[str] = []  # the submissions on which the grader broke
+        self.exercises = {name: Exercise() for name in terms.names}
+        self.named: dict[tuple[str, str], Lesson] = {}
+        self.unnamed: dict[tuple[str, Behaviour], list[Marks]] = defaultdict(list)
 
     def add(self, marks: Marks, results: list[ExerciseResult]) -> None:
+        if not marks.who.student:
+            self.absent.append(marks)
+            return
         self.everyone.append(marks)
-        if any(result.status == "error" for result in results):
-            self.faults.append(marks.key)
         for result in results:
             exercise = self.exercises[result.name]
             exercise.outcomes["unmarked" if result.score is None else result.status] += 1
@@ -68,22 +68,47 @@ class Overview:
                 for check in result.checks:
                     tally = exercise.checks.setdefault(check.name, Check(check.description))
                     tally.outcomes[check.status] += 1
-            for message in sorted({check.mistake for check in result.failures if check.mistake}):
-                pieces = NUMBER.split(message)
-                words = tuple(pieces[::2])
-                mistake = self.mistakes.setdefault((result.name, words), Mistake(words))
-                mistake.add(marks, pieces[1::2])
+            if not loading_trouble(result):
+                self.add_failures(marks, result)
 
-    def commonest_mistakes(self) -> list[tuple[tuple[str, str], list[Marks]]]:
-        rows = [((name, m.message), m.students) for (name, _), m in self.mistakes.items()]
-        return sorted(rows, key=lambda item: (-len(item[1]), item[0]))
+    def add_failures(self, marks: Marks, result: ExerciseResult) -> None:
+        failures = [check for check in result.failures if check.name != FILE_RUNS]
+        named = {c.mistake_id or as_message(c.mistake).id: c.mistake for c in failures if c.mistake}
+        for mistake_id, wording in named.items():
+            lesson = self.named.setdefault((result.name, mistake_id), Lesson(result.name))
+            lesson.students.append(marks)
+            lesson.wordings[wording] += 1
+        # A function's other failures mostly follow from its named mistake, or else from its first.
+        explained = {function_of(check) for check in failures if check.mistake}
+        for check in failures:
+            if function_of(check) not in explained:
+                explained.add(function_of(check))
+                self.unnamed[result.name, behaviour_of(check)].append(marks)
+
+    def lessons(self) -> list[Lesson]:
+        """The commonest first."""
+        lessons = [*self.named.values(), *self.unnamed_lessons()]
+        return sorted(lessons, key=lambda lesson: (-len(lesson.students), lesson.exercise))
+
+    def unnamed_lessons(self) -> Iterator[Lesson]:
+        """Those who are like no one else are put together by the check that they failed."""
+        loners: dict[tuple[str, Behaviour], list[Lesson]] = defaultdict(list)
+        for (name, behaviour), students in self.unnamed.items():
+            lesson = Lesson(name, students, behaviour=behaviour)
+            if len(students) > 1:
+                yield lesson
+            else:
+                loners[name, Behaviour(behaviour.check, behaviour.description)].append(lesson)
+        for (name, check), lessons in loners.items():
+            students = [lesson.students[0] for lesson in lessons]
+            yield Lesson(name, students, behaviour=check) if len(lessons) > 1 else lessons[0]
 
     def unattempted(self) -> list[str]:
         idle = {"todo", "missing"}
         return [name for name, each in self.exercises.items() if idle.issuperset(each.outcomes)]
 
     def totals(self) -> list[float]:
-        return [marks.total for marks in self.everyone if marks.total is not None]
+        return [marks.total for marks in self.everyone + self.absent if marks.total is not None]
 
     def averages(self) -> dict[str, float]:
         totals = self.totals()
@@ -93,5 +118,15 @@ class Overview:
 
     def histogram(self) -> list[int]:
         """How many totals fall in each tenth of the points. The last includes full marks."""
-        counts = Counter(min(int(total * BARS / self.most), BARS - 1) for total in self.totals())
+        most = self.terms.most
+        counts = Counter(min(int(total * BARS / most), BARS - 1) for total in self.totals())
         return [counts[bar] for bar in range(BARS)]
+
+
+def function_of(check: CheckResult) -> str:
+    return check.name.rpartition(".")[0]
+
+
+def behaviour_of(check: CheckResult) -> Behaviour:
+    texts = check.message, check.example, check.got, check.expected
+    return Behaviour(check.name, check.description, *((t or "")[:LONGEST_SAMPLE] for t in texts))

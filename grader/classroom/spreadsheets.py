@@ -7,15 +7,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from grader.classroom.marks import Marks, number
+from grader.classroom.names import fold
 from grader.errors import UsageError
-from grader.intake.archives import decode
-from grader.views.text import plain
+from grader.intake.code_pages import decode
+
+Row = list[str]
 
 # Where the list separator is a semicolon, Excel starts a new cell after each one.
 FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[=+\-@])")
 HARMLESS = re.compile(r"-|[-+]?[\d.,]+%?")  # Moodle writes a dash for "never"
-LONGEST_CELL = 30_000  # Excel's limit is 32,767
 
 
 def as_text(cell: str) -> str:
@@ -25,37 +25,52 @@ def as_text(cell: str) -> str:
 def to_csv(rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # without the BOM, Excel garbles Chinese
+    # Without the BOM, Excel garbles Chinese.
+    return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
 
 
-def grades_csv(names: list[str], everyone: list[Marks]) -> bytes:
-    def row(marks: Marks) -> list[str]:
-        scores = map(number, [*marks.scores, marks.total])
-        notes = plain(" ".join(marks.notes))[:LONGEST_CELL]
-        return [plain(marks.name), plain(marks.id), *scores, "yes" if marks.late else "", notes]
+def read_csv(path: Path) -> dict[int, Row]:
+    """The rows that are not blank, all of one length, by the line on which each begins."""
+    text = text_of(path)
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter_of(text), strict=True)
+    rows, line = {}, 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                rows[line] = row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"{path} is not valid CSV, at line {line}: {error}.") from None
+    width = max(map(len, rows.values()), default=0)
+    return {line: row + [""] * (width - len(row)) for line, row in rows.items()}
 
-    return to_csv([["student", "id", *names, "total", "late", "notes"], *map(row, everyone)])
 
-
-def read_csv(path: Path) -> list[list[str]]:
-    """The rows that are not blank, all of one length."""
+def text_of(path: Path) -> str:
     try:
         data = path.read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UsageError(f'{path} is a workbook. In Excel, save it as "CSV UTF-8".')
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        text = decode(data, western="cp1252")
-    text = re.sub(r"\Asep=.", "", text).lstrip()
-    start = "".join(text.splitlines()[:1])
-    lines = io.StringIO(text, newline="")
-    try:
-        reader = csv.reader(lines, delimiter=max(",;\t", key=start.count), strict=True)
-        rows = [row for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise UsageError(f"{path} is not valid CSV, at line {reader.line_num}: {error}.") from None
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows]
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return re.sub(r"\Asep=.", "", decode(data, "utf-16" if is_wide else None))
+
+
+def delimiter_of(text: str) -> str:
+    """That of the first line with three cells: a title may stand above the header."""
+    for line in text.splitlines():
+        if line.count(delimiter := max(",;\t", key=line.count)) >= 2:
+            return delimiter
+    return max(",;\t", key=text.count)
+
+
+def find_column(header: Row, *titles: str) -> int | None:
+    wanted = set(map(fold, titles))
+    return next((i for i, cell in enumerate(header) if fold(cell) in wanted), None)
+
+
+def to_number(text: str) -> float | None:
+    """Both systems write at most two decimals, after a point or a comma: 1,000.50 or 1.000,5."""
+    match = re.fullmatch(r"(\d+|[1-9]\d{0,2}(?:[.,\s]\d{3})+)(?:[.,](\d+))?", text.strip())
+    return float(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0")) if match else None

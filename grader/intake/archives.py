@@ -8,22 +8,22 @@ import stat
 import sys
 import tempfile
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from msgspec import Struct
 
+from grader.intake.code_pages import DOS, decode, encoding_of
 from grader.limits import MB
 
 LONGEST_INDEX = 16 * MB  # of a student's zip; one that holds a whole .venv needs about 6 MB
 LONGEST_NAME = 255
 LINK = "a link, which is never followed"
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
+UTF8_FLAG = 0x800
 
 
 class Unreadable(Exception):
@@ -62,20 +62,12 @@ Member = tuple[list[str], zipfile.ZipInfo]
 def explained() -> Iterator[None]:
     try:
         yield
-    except ZIP_ERRORS as error:
-        raise Unreadable("damaged, or not really a zip") from error
+    except Unreadable:
+        raise
     except OSError as error:
         raise Unreadable(f"unreadable: {error.strerror or 'damaged'}") from error
-
-
-def decode(data: bytes, *, western: str) -> str:
-    """Text whose encoding nothing records: Windows writes zips and CSV in its own code page."""
-    # Almost any accented letter is valid GBK too, but three high bytes in a row are not Western.
-    chinese = "gb18030" if re.search(rb"[\x80-\xff]{3}", data) else "gb2312"
-    for encoding in ("utf-8-sig", chinese):
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    return data.decode(western, errors="replace")
+    except Exception as error:  # zipfile lets through whatever a damaged zip makes it raise
+        raise Unreadable("damaged, or not really a zip") from error
 
 
 def on_disk(path: Path, *, without: Path) -> Node:
@@ -86,7 +78,7 @@ def on_disk(path: Path, *, without: Path) -> Node:
             paths = sorted(child for child in path.iterdir() if not holds_only(child, without))
         return [on_disk(child, without=without) for child in paths]
 
-    name = decode(os.fsencode(path.name), western="cp1252")
+    name = decode(os.fsencode(path.name))
     try:
         status = path.lstat()
     except OSError as error:
@@ -125,15 +117,21 @@ def unzipped(file: File, *, trusted: bool = False) -> Iterator[Folder]:
                 stream.flush()
             raw = stack.enter_context(io.FileIO(stream.fileno(), closefd=False))
             archive = zipfile.ZipFile(io.BufferedReader(raw) if trusted else SmallIndex(raw))
-        members = [(parts_of(info), info) for info in archive.infolist()]
+        unmarked = (raw_name(info) for info in archive.infolist() if not info.flag_bits & UTF8_FLAG)
+        encoding = encoding_of(unmarked, DOS)  # one name alone is often too short to tell
+        members = [(parts_of(info, encoding), info) for info in archive.infolist()]
         yield Folder(file.name, partial(zip_children, archive, members, 0))
 
 
-def parts_of(info: zipfile.ZipInfo) -> list[str]:
+def raw_name(info: zipfile.ZipInfo) -> bytes:
+    return info.orig_filename.encode("cp437")
+
+
+def parts_of(info: zipfile.ZipInfo, encoding: str) -> list[str]:
     """A member's path. That of a folder ends in an empty part."""
     name = info.orig_filename
-    if not info.flag_bits & 0x800:  # the UTF-8 flag
-        name = decode(name.encode("cp437"), western="cp437")
+    if not info.flag_bits & UTF8_FLAG:
+        name = decode(raw_name(info), encoding)
     *folders, last = re.split(r"[/\\]", name, maxsplit=64)
     parts = [*(folder for folder in folders if folder not in ("", ".")), last]
     return [sys.intern(part[-LONGEST_NAME:]) for part in parts]

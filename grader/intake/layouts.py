@@ -1,4 +1,4 @@
-"""Whose is each file of a download from Canvas, Moodle or Blackboard, or of a plain folder?"""
+"""Whose is each file of a download from an LMS or Gradescope, or of a plain folder?"""
 
 import math
 import os
@@ -10,12 +10,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from grader.intake.archives import File, Folder, Node, Unreadable, decode
+from grader.intake.archives import File, Folder, Node, Unreadable
+from grader.intake.code_pages import decode
 from grader.intake.filenames import ARCHIVE, is_code
+from grader.intake.submitters import METADATA, submitters_in
 
-System = Literal["Canvas", "Moodle", "Blackboard", "folder"]
+System = Literal["Canvas", "Moodle", "Blackboard", "Gradescope", "folder"]
 
-MOODLE = re.compile(r"(.*?)_(\d+)_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
+# The number is a participant's or a team's. Those who are in no team share a folder without one.
+MOODLE = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
 # The word "attempt" is in the instructor's language.
 BLACKBOARD = re.compile(r"(.+?_.+?)_[^\W\d_]+_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)", re.DOTALL)
 RECEIPT = re.compile(r"[^:：]*[:：] ?(.*?) ?\(([^()]+)\)")  # Name: Jane Doe (jdoe)
@@ -28,6 +31,7 @@ class Owner(Struct, frozen=True):
     system: System
     name: str
     id: str = ""
+    email: str = ""
 
     @property
     def label(self) -> str:
@@ -48,17 +52,28 @@ class Upload(Struct):
 def claim(nodes: list[Node]) -> tuple[list[Upload], list[Node]]:
     """The uploads that are named as an LMS names them, and the nodes that are not."""
     uploads: list[Upload] = []
-    for layout in (moodle, blackboard, canvas):
+    for layout in (gradescope, moodle, blackboard, canvas):
         uploads += layout(nodes)
         claimed = {id(upload.node) for upload in uploads}
         nodes = [node for node in nodes if id(node) not in claimed]
     return uploads, nodes
 
 
+def gradescope(nodes: list[Node]) -> Iterator[Upload]:
+    """Each member of a group is a student, and all have the same files."""
+    for metadata in (node for node in nodes if node.name == METADATA and isinstance(node, File)):
+        submitters = submitters_in(metadata)
+        for node in nodes:
+            for each in submitters.get(node.name, []):
+                owner = Owner("Gradescope", each.name, each.sid or each.email, each.email)
+                yield Upload(owner, node, "" if isinstance(node, Folder) else node.name)
+                yield Upload(owner, metadata, METADATA, receipt=True)
+
+
 def moodle(nodes: list[Node]) -> Iterator[Upload]:
     for node in nodes:
         if match := MOODLE.fullmatch(node.name):
-            yield Upload(Owner("Moodle", match[1], match[2]), node, match[3] or "")
+            yield Upload(Owner("Moodle", match[1], match[2] or ""), node, match[3] or "")
 
 
 def blackboard(nodes: list[Node]) -> Iterator[Upload]:
@@ -75,7 +90,7 @@ def blackboard(nodes: list[Node]) -> Iterator[Upload]:
         if match[3] is None and isinstance(node, File):
             with suppress(Unreadable):
                 first_line = node.read(512).partition(b"\n")[0]
-                receipt = RECEIPT.fullmatch(decode(first_line, western="cp1252").strip())
+                receipt = RECEIPT.fullmatch(decode(first_line).strip())
                 if receipt and match[1].endswith(f"_{receipt[2]}"):
                     owners[match[1]] = Owner("Blackboard", receipt[1] or receipt[2], receipt[2])
     for node, match in matches:

@@ -18,6 +18,7 @@ from grader.limits import MB, Limits
 from grader.options import Options
 
 DEEPEST_WRAPPER = 4
+FIRST_ATTACHMENT = 100  # a smaller number is a section of a book
 MANY = 5  # so many students make a folder a class, even if an exercise file lies among them
 
 
@@ -50,11 +51,16 @@ def open_download(path: Path, *, out: Path, options: Options) -> Iterator[Roster
         owners = sorted(search.uploads, key=lambda owner: (owner.label.casefold(), owner.label))
         if not owners or is_one_workbook([owner.label for owner in owners]):
             raise UsageError(
-                f"Found no students in {path}. It should be a download from Canvas, Moodle or "
-                "Blackboard, or hold a folder or zip for each student. "
+                f"Found no students in {path}. It should be a download from Canvas, Moodle, "
+                "Blackboard or Gradescope, or hold a folder or zip for each student. "
                 "To grade one student, use `grade check --dir DIR`."
             )
-        refuse_if_too_large(search.uploads.values(), options)
+        try:
+            refuse_if_too_large(search.uploads.values(), options)
+        except UsageError:
+            raise
+        except Exception:  # it comes again when that student's files are read, and is theirs alone
+            pass
         keys = filenames.safe_stems([owner.label for owner in owners])
         students = [Student(k, o, search.uploads[o]) for k, o in zip(keys, owners, strict=True)]
         yield Roster(students, search.strays)
@@ -155,16 +161,16 @@ def is_plain_class(nodes: list[Node]) -> bool:
 
 
 def is_download(nodes: list[Node], owners: int) -> bool:
-    """Whether an LMS named these. A photo's IMG_2027_0103_1.jpg looks like Canvas's work too."""
-    uploads, _ = claim(visible(nodes))
+    """Whether an LMS named these. IMG_2027_0103_1.jpg and ch_3_4_sgd.py look like Canvas's too."""
+    uploads, others = claim(visible(nodes))
     found = {
         upload.owner
         for upload in uploads
         if upload.owner.system != "Canvas"
-        or filenames.is_code(upload.name)
-        or filenames.ARCHIVE.fullmatch(upload.name)
+        or upload.order >= FIRST_ATTACHMENT
+        and (filenames.is_code(upload.name) or filenames.ARCHIVE.fullmatch(upload.name))
     }
-    return len(found) >= (MANY if is_one_student(nodes) else owners)
+    return len(found) >= (MANY if is_one_student(others) else owners)
 
 
 def holds_work(node: Node, depth: int) -> bool:

@@ -2,7 +2,7 @@
 # Gradescope runs this once, to build the image. Its own Python is too old, so uv fetches another.
 set -euo pipefail
 umask 022  # students' code runs as nobody, who must be able to read Python
-cd "$(dirname "$0")"
+cd /autograder/source  # this script may be run from a copy elsewhere
 
 apt-get update -qq
 apt-get install -y -qq python3-pip
