@@ -26,7 +26,9 @@ class Message(str):
     @property
     def id(self) -> str:
         """The same in every language, and whatever the numbers."""
-        return hashlib.sha256(self.template.encode(errors="replace")).hexdigest()[:8]
+        inner = [value.id for value in self.arguments.values() if isinstance(value, Message)]
+        text = "".join([self.template, *inner])
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
 def as_message(text: str) -> Message:

@@ -10,10 +10,11 @@ from torch import Tensor
 from grader.checking.house_rules import CHANGED_INPUT, CHANGED_SETTING, FORCED_DTYPE, WRONG_DEVICE
 from grader.checking.trial import Trial
 from grader.kit.expect import CUT_GRAPH, THROUGH_FLOAT, array, is_rounded
+from grader.messages import Message
 from grader.worker.values import Opaque, tensors_in
 from grader.worker.wire import Reply
 
-NO_RETURN = "Your function returns nothing. Does every path through it end in `return`?"
+NO_RETURN = Message("Your function returns nothing. Does every path through it end in `return`?")
 VALUES_AND_INDICES = (
     "With a dimension, max and min return a pair, (values, indices), not one tensor."
 )
@@ -91,7 +92,7 @@ def wrong_type(trial: Trial) -> str | None:
         return known_error(trial.last.reply)
     if got is None and trial.last.value is None:
         if trial.last.reply.changed_inputs:
-            return f"{NO_RETURN} {CHANGED_INPUT}"
+            return Message("{first} {second}", first=NO_RETURN, second=CHANGED_INPUT)
         printed = "You print the result, but do not return it. Only `return` hands it back."
         return printed if trial.last.reply.printed else NO_RETURN
     if isinstance(got, Opaque) and got.type.startswith("numpy."):
@@ -160,7 +161,7 @@ def common_mistake(failed: list[Trial], tried: int) -> str | None:
                 return message
     if any(array(got).shape != array(right).shape for got, right in pairs):
         return None
-    if failed[0].last.body.startswith("output ="):
+    if failed[0].last.is_gradient:
         return wrong_gradient(failed, pairs, tried)
     if len(failed) > 2 and all(is_input(trial) for trial in failed):
         return "You return the input as it came. Was the result computed, and then not returned?"
@@ -184,7 +185,8 @@ def constant_factor(pairs: list[tuple[Tensor, Tensor]]) -> str | None:
         return "The sign is wrong: your result is always minus the right one."
     if abs(factor - 1) < 3e-4:
         return None
-    return f"A constant factor is wrong: your result is always {factor:.4g} times the right one."
+    said = "A constant factor is wrong: your result is always {factor:.4g} times the right one."
+    return Message(said, factor=float(factor))
 
 
 def wrong_gradient(

@@ -1,86 +1,126 @@
 """Turns a failure into a lesson: the smallest case, and the mistake where there is evidence."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from torch import Tensor
 
 from grader.checking import house_rules
-from grader.checking.cases import Case, cases_of, shrink
+from grader.checking.cases import Case, is_readable
 from grader.checking.common_mistakes import alike, common_mistake, known_error
-from grader.checking.formulas import matching_formula
+from grader.checking.drawing import Drawing
+from grader.checking.formulas import Evidence, matching_mistake
+from grader.checking.player import Player
+from grader.checking.suspects import suspects_of
+from grader.checking.transcript import Group
 from grader.checking.trial import Trial
-from grader.kit.part import Check, Part
+from grader.kit.student import Stopped
+from grader.messages import Message, as_message
+from grader.options import Options
 
 STATE_ROUNDS = 4  # an unseeded generator could imitate state once, by luck
+IN_ORDER = Message(
+    "Your code assumes that a tensor lies in order in memory. On one that does not, "
+    "reshape, flatten and contiguous give a copy, and changes to a copy are lost."
+)
+THROUGH_FLOAT32 = Message(
+    "Your float64 result is only as exact as float32. Some step goes through float32, "
+    "such as .float() or a new tensor without dtype=, or adds a guard that is too large."
+)
+
+
+class Interrupted(Exception):
+    """The code hung or crashed on a further case, so the failure is shown as it was found."""
 
 
 @dataclass
 class Diagnosis:
-    exercise: str
-    part: Part
-    seed: int
-    run: Callable[[Case], Trial]
-    reload: Callable[[], object]
+    options: Options
+    player: Player
+    group: Group
+    # What the student has passed. None after an earlier failure, whose echo this one may be.
+    passed: list[Group] | None
 
-    def explain(self, check: Check, trial: Trial, history: list[Trial]) -> Trial:
-        """`history` holds every trial since the file was loaded, this one last."""
-        assert trial.failure
-        if len(history) > 1 and (stateful := self.after_earlier_call(trial, history)):
-            return stateful
-        if check is not trial.case.check:
-            return named(trial, under_condition(check, trial))
-        done = {earlier.case: earlier for earlier in history}
-        trials = [done.get(case) or self.run(case) for case in cases_of(check, self.seed)]
-        failed = [each for each in trials if each.failure]
-        others = [t for t in history if t.case.check is not check]
-        others = [t for t in others if t.case in cases_of(t.case.check, self.seed)]
-        evidence = [t for t in others if t.failure or t.case.check.basic]
-        # A check's own signature takes for granted that the checks before it passed.
-        signature = None if any(t.failure for t in others) else best_evidenced(trial, failed)
-        mistake = (
-            matching_formula(self.exercise, self.part, trials + evidence)
-            or signature
-            or common_mistake(failed, len(trials))
+    def explain(self, trial: Trial) -> Trial:
+        if isinstance(trial.failure, Stopped) or trial.last.reply.built_in:
+            return trial
+        is_replay = self.group.marks not in (self.group.check, house_rules.SIZE_ONE.name)
+        try:
+            if self.passed is not None and (stateful := self.after_earlier_call(trial)):
+                return stateful
+            if is_replay:
+                return named(trial, under_condition(self.group.marks, trial))
+            if self.passed is None:
+                return named(trial, known_error(trial.last.reply))
+            mistake = self.mistake(trial, self.passed)
+            return named(self.smallest(trial), mistake)
+        except Interrupted:
+            return trial
+
+    def run(self, cases: list[Case]) -> list[Trial]:
+        return [unless_stopped(trial) for trial in self.player.play(cases)]
+
+    def mistake(self, first: Trial, passed: list[Group]) -> str | None:
+        sample = self.run(self.group.telling)
+        failed = [trial for trial in sample if trial.failure and trial.case is not first.case]
+        earlier = [Trial(case, []) for group in passed if is_own(group) for case in group.telling]
+        suspects = suspects_of(self.options, self.player.examiner.part)
+        return (
+            matching_mistake(suspects, Evidence(self.group, first, sample, earlier))
+            or best_evidenced(first, failed)
+            or common_mistake([first, *failed], len(sample))
         )
-        return named(self.smallest(trial), mistake)
 
     def smallest(self, trial: Trial) -> Trial:
-        found = {trial.case: trial}
+        """A handout has only its recorded cases."""
+        options, part, case = self.options, self.player.examiner.part, trial.case
+        if case.ordinal is None or is_readable(case.inputs):
+            return trial
+        if options.course.sealed or options.stops_early:
+            return trial
+        found = {case: trial}
 
-        def fails(case: Case) -> bool:
-            found[case] = self.run(case)
-            return found[case].failure is not None
+        def fails(smaller: Case) -> bool:
+            found[smaller] = self.player.play_one(smaller)
+            return unless_stopped(found[smaller]).site == trial.site
 
-        return found[shrink(trial.case, fails, self.seed)]
+        drawing = Drawing(part, part.check_called(case.check), options.seed, options.examples)
+        return found[drawing.shrink(case, fails)]
 
-    def after_earlier_call(self, trial: Trial, history: list[Trial]) -> Trial | None:
+    def after_earlier_call(self, trial: Trial) -> Trial | None:
         """The failure with the call that it depends on, if the case passes on its own."""
 
-        def fails_after(*earlier: Trial) -> bool:
-            self.reload()
-            for each in earlier:
-                self.run(each.case)
-            return self.run(trial.case).failure is not None
+        def fails_after(earlier: list[Case]) -> bool:
+            self.player.line.reload()
+            return self.run([*earlier, trial.case])[-1].failure is not None
 
         assert trial.failure
-        if any(fails_after() for _ in range(STATE_ROUNDS)):
+        before = self.player.history[:-1]
+        if not before or any(fails_after([]) for _ in range(STATE_ROUNDS)):
             return None
-        for earlier in ([history[-2]], [history[0]], history[:-1]):
-            if all(fails_after(*earlier) for _ in range(STATE_ROUNDS)):
-                calls = [earlier[0].last, trial.last] if len(earlier) == 1 else [trial.last]
-                message = f"{trial.failure.message} This happens only after an earlier call."
+        for earlier in (before[-1:], before[:1], before):
+            if all(fails_after(earlier) for _ in range(STATE_ROUNDS)):
+                calls = self.player.play_one(earlier[0]).exchanges[-1:] if len(earlier) == 1 else []
+                said = "{problem} This happens only after an earlier call."
+                message = Message(said, problem=as_message(trial.failure.message))
                 failure = replace(trial.failure, message=message, mistake=house_rules.KEEPS_STATE)
-                return Trial(trial.case, calls, failure)
+                return Trial(trial.case, [*calls, trial.last], replace(failure, got_is=None))
         return None
+
+
+def is_own(group: Group) -> bool:
+    return group.marks == group.check
+
+
+def unless_stopped(trial: Trial) -> Trial:
+    if isinstance(trial.failure, Stopped):
+        raise Interrupted
+    return trial
 
 
 def best_evidenced(trial: Trial, failed: list[Trial]) -> str | None:
     """What the check says of the largest case that fails alike. A tiny one can be a coincidence."""
-    assert trial.failure
-    failures = [each.failure for each in reversed(failed) if each.failure]
-    same = [failure for failure in failures if failure.message == trial.failure.message]
-    return next((failure.mistake for failure in same if failure.mistake), trial.failure.mistake)
+    alike = [each.failure for each in [*reversed(failed), trial] if each.site == trial.site]
+    return next((failure.mistake for failure in alike if failure and failure.mistake), None)
 
 
 def named(trial: Trial, mistake: str | None) -> Trial:
@@ -88,21 +128,14 @@ def named(trial: Trial, mistake: str | None) -> Trial:
     return replace(trial, failure=replace(trial.failure, mistake=mistake))
 
 
-def under_condition(rule: Check, trial: Trial) -> str | None:
+def under_condition(rule: str, trial: Trial) -> str | None:
     """The same values passed under ordinary conditions, so the rule's condition is the cause."""
     assert trial.failure
     got, expected = trial.failure.got, trial.failure.expected
     if trial.last.reply.raised:
         return known_error(trial.last.reply)
-    if rule is house_rules.LAYOUT:
-        return (
-            "Your code assumes that a tensor lies in order in memory. On one that does not, "
-            "reshape, flatten and contiguous give a copy, and changes to a copy are lost."
-        )
-    if rule is house_rules.DTYPE and isinstance(got, Tensor) and isinstance(expected, Tensor):
-        rough = (
-            "Your float64 result is only as exact as float32. Some step goes through float32, "
-            "such as .float() or a new tensor without dtype=, or adds a guard that is too large."
-        )
-        return rough if alike(got, expected) else None
+    if rule == house_rules.LAYOUT.name:
+        return IN_ORDER
+    if rule == house_rules.DTYPE.name and isinstance(got, Tensor) and isinstance(expected, Tensor):
+        return THROUGH_FLOAT32 if alike(got, expected) else None
     return None

@@ -1,52 +1,91 @@
-"""Finds the known wrong formula that behaves as the student's code does."""
+"""Finds the known wrong answer that behaves as the student's code does."""
 
-import functools
+from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor
 
-from grader.checking.cases import Case
 from grader.checking.common_mistakes import alike
-from grader.checking.trial import Trial, attempt
-from grader.kit.part import Mistake, Part
-from grader.worker.runner import Runner
+from grader.checking.suspects import Suspect
+from grader.checking.transcript import Group
+from grader.checking.trial import Trial
+from grader.messages import Message
 from grader.worker.values import Opaque
 
-
-@functools.lru_cache(maxsize=4096)
-def imitate(exercise: str, part: Part, mistake: Mistake, case: Case) -> Trial:
-    """The formula is our own code, so it runs here. The bans are for students."""
-    unbanned = Part(part.name, stub=part.stub)
-    return attempt(Runner(defined={part.name: mistake.formula}), exercise, unbanned, case)
+ENOUGH_FAILURES = 2  # among the telling cases. With fewer, the first failure has to agree too
+DISTINCT_RESULTS = 3  # two slips together can imitate a constant, or any error, by chance
 
 
-def matching_formula(exercise: str, part: Part, trials: list[Trial]) -> str | None:
-    """The one mistake that passes and fails the same cases, with the same results."""
-    trials = sorted(trials, key=lambda trial: not trial.failure)  # these rule out the most
-    said = set()
-    for mistake in part.mistakes:
-        if all(agree(trial, imitate(exercise, part, mistake, trial.case)) for trial in trials):
-            failed = [trial for trial in trials if trial.failure]
-            errors = [imitate(exercise, part, mistake, t.case).last.reply.raised for t in failed]
-            # Where it only ever raises, the errors are the only evidence.
-            if None in errors or errors == [trial.last.reply.raised for trial in failed]:
-                said.add(mistake.message)
-    return said.pop() if len(said) == 1 else None
+@dataclass
+class Evidence:
+    """What the student's code did."""
+
+    group: Group
+    first: Trial  # its first failure
+    sample: list[Trial]  # on the group's telling cases
+    earlier: list[Trial]  # on those of the checks before, which it passed
+
+    @property
+    def failed(self) -> list[Trial]:
+        return [trial for trial in self.sample if trial.failure]
 
 
-def agree(theirs: Trial, ours: Trial) -> bool:
-    if bool(theirs.failure) != bool(ours.failure) or len(theirs.exchanges) != len(ours.exchanges):
+def matching_mistake(suspects: list[Suspect], evidence: Evidence) -> Message | None:
+    """The one mistake, or else pair, that passes and fails the same cases, with the same results."""
+    results = {trial.last.reply.value for trial in evidence.failed if not trial.last.reply.raised}
+    rounds = [(1, False), (1, True), *[(2, False)] * (len(results) >= DISTINCT_RESULTS)]
+    for slips, loosely in rounds:
+        found = [
+            suspect.messages
+            for suspect in suspects
+            if len(suspect.messages) == slips and fits(suspect, evidence, loosely)
+        ]
+        if found:
+            return said([m for m in found[0] if all(m in others for others in found)])
+    return None
+
+
+def said(certain: list[Message]) -> Message | None:
+    if len(certain) == 2:
+        return Message("Two slips. {first} Also: {second}", first=certain[0], second=certain[1])
+    return certain[0] if certain else None
+
+
+def fits(suspect: Suspect, evidence: Evidence, loosely: bool) -> bool:
+    failed, first = evidence.failed, evidence.first
+    is_narrow = len(failed) < ENOUGH_FAILURES
+    if is_narrow and not first.case.is_telling:
+        failed = [*failed, first]
+    passed = [trial for trial in evidence.sample + evidence.earlier if not trial.failure]
+    if not failed or not all(agree(t, suspect.trial(t.case), loosely) for t in failed + passed):
         return False
+    # Where it only ever raises, the errors are the only evidence.
+    errors = [suspect.trial(trial.case).last.reply.raised for trial in failed]
+    if None not in errors and errors != [trial.last.reply.raised for trial in failed]:
+        return False
+    if is_narrow:
+        return not loosely and suspect.is_early_failure(evidence.group, first.case)
+    return True
+
+
+def agree(theirs: Trial, ours: Trial, loosely: bool) -> bool:
     if not theirs.failure or not ours.failure:
-        return True  # both are right, which is agreement enough
+        return not theirs.failure and not ours.failure  # both are right: that is agreement enough
     one, other = theirs.last, ours.last
+    if len(theirs.exchanges) != len(ours.exchanges):
+        return False
     if one.reply.raised or other.reply.raised:
         return bool(one.reply.raised and other.reply.raised)
-    return (
-        theirs.failure.message.split()[:2] == ours.failure.message.split()[:2]
-        and same(one.value, other.value)
-        and same_error(theirs, ours)
-    )
+    if loosely and isinstance(one.value, Tensor) and isinstance(other.value, Tensor):
+        return one.value.shape == other.value.shape and is_guarded(one.value, other.value)
+    return theirs.site == ours.site and same(one.value, other.value) and same_error(theirs, ours)
+
+
+def is_guarded(theirs: Tensor, ours: Tensor) -> bool:
+    """A harmless extra, such as `+ 1e-30`, turns the mistake's NaN into some other wrong number."""
+    is_lost = ~ours.isfinite()
+    return bool(is_lost.any()) and alike(torch.where(is_lost, ours, theirs), ours)
 
 
 def same(one: Any, other: Any) -> bool:

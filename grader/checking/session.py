@@ -1,85 +1,127 @@
-"""Runs one exercise's checks against one worker. It does not know where that worker is."""
+"""Runs one exercise's checks on one student's code. It does not know where that code runs."""
 
 import functools
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 
-from grader.checking import house_rules
-from grader.checking.cases import Case, cases_of
+from grader.checking import house_rules, points
+from grader.checking.cases import Case
 from grader.checking.diagnosis import Diagnosis
+from grader.checking.example import example
 from grader.checking.loading import Loading
-from grader.checking.trial import Trial, attempt, example
+from grader.checking.parts import name_of, parts_of
+from grader.checking.player import Line, Player
+from grader.checking.transcript import Group, examiner_of, transcript_of
+from grader.checking.trial import Trial
 from grader.checking.unreadable import FILE_RUNS
-from grader.kit.part import Check, Part, parts_of
+from grader.kit.part import Check, Part
 from grader.kit.show import brief
-from grader.kit.student import NOTHING, Failure, Stopped
+from grader.kit.student import NOTHING, Stopped
 from grader.limits import KB
-from grader.messages import as_message
+from grader.messages import Message, as_message
 from grader.options import Options
-from grader.results import POINTS, CheckResult, ExerciseResult
-from grader.sources import Task
+from grader.results import CheckResult, ExerciseResult
+from grader.sources import Task, imported_names
 from grader.worker.wire import Link
 
-BASIC_SHARE = 0.6  # of a part's points, for passing all its basic checks
-WRONG_SHARE = 0.25  # at most, while one of them fails
+CASES_IN_TIME_LIMIT = 150  # an exercise with more has that much more time
+MOST_STOPS = 2  # hangs or crashes, after which a part is given up: each may take seconds
 
 
-class Interrupted(Exception):
-    """A ban or a limit has cut a trial short."""
+class Sitting:
+    """One part's checks, each run once and in order."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
+    def __init__(self, options: Options, part: Part, line: Line) -> None:
+        self.options, self.part = options, part
+        self.transcript = transcript_of(options, part)
+        self.checks = self.transcript.checks(part)
+        self.player = Player(line, examiner_of(options.course, part))
+        self.results: dict[Check, CheckResult] = {}
+        self.failed: dict[Check, Trial] = {}
+        self.passed: list[Group] = []
+        self.notes: list[Message] = []
 
+    def is_over(self) -> bool:
+        """Whether further checks could say nothing."""
+        if house_rules.BUILT_INS.name in self.player.breaches or self.player.stops >= MOST_STOPS:
+            return True
+        return any(
+            self.options.stops_early or check.basic and isinstance(trial.failure, Stopped)
+            for check, trial in self.failed.items()
+        )
 
-@dataclass
-class Progress:
-    """What is known of one part so far."""
+    def run(self, check: Check, result: CheckResult) -> None:
+        """Fills in the result's status, which stays "skipped" if the check could say nothing."""
+        passed = {group.check for group in self.passed}
+        groups = [group for group in self.transcript.groups if group.marks == check.name]
+        groups = [group for group in groups if check.body or group.check in passed]
+        trial = self.player.breaches.get(check.name)
+        if not trial and not self.is_over():
+            trial = self.first_failure(groups, result) or self.player.breaches.get(check.name)
+            is_tried = groups or check in (house_rules.SIDE_EFFECTS, house_rules.BUILT_INS)
+            result.status = "passed" if is_tried and not trial else "skipped"
+        if check is not house_rules.BUILT_INS and house_rules.BUILT_INS.name in self.player.breaches:
+            result.status = "skipped"
+        elif trial and not any(is_same_error(trial, old) for old in self.failed.values()):
+            result.status, self.failed[check] = "failed", trial
+        if check is house_rules.DEVICE and result.status == "passed":
+            self.try_accelerator([case for group in groups for case in group.cases], result)
 
-    results: dict[Check, CheckResult] = field(default_factory=dict)
-    breaches: dict[Check, Trial] = field(default_factory=dict)
+    def first_failure(self, groups: list[Group], result: CheckResult) -> Trial | None:
+        for group in groups:
+            for trial in self.player.play(group.cases):
+                result.cases += 1
+                if trial.failure:
+                    earlier = None if self.failed else self.passed
+                    return Diagnosis(self.options, self.player, group, earlier).explain(trial)
+            self.passed.append(group)
+        return None
+
+    def try_accelerator(self, cases: list[Case], result: CheckResult) -> None:
+        """What only a real GPU objects to is a note, so that marks are the same everywhere."""
+        if (device := self.options.device) == "cpu":
+            return
+        player = Player(self.player.line, self.player.examiner)
+        for trial in player.play([case.on(device) for case in cases]):
+            result.cases += 1
+            if failure := player.breaches.get(house_rules.DEVICE.name, trial).failure:
+                if device == "mps" and "MPS" in (failure.raised or ""):  # it lacks float64, say
+                    continue
+                note = "On {device} alone, {name} fails {check}, which costs no marks: {problem}"
+                names = {"name": self.part.name, "check": trial.case.check, "device": device}
+                self.notes.append(Message(note, **names, problem=as_message(failure.message)))
+                return
 
 
 class Session:
-    def __init__(self, task: Task, options: Options, send: Link, only: str | None = None) -> None:
-        self.task, self.options, self.send = task, options, send
-        self.parts = [
-            part for part in parts_of(options.course, task.name) if only in (None, part.name)
-        ]
-        banned = [ban for part in self.parts for ban in part.banned]
-        self.loading = Loading(send, task, banned, options.course.names)
-        self.progress = {part: Progress() for part in self.parts}
-        self.history: list[tuple[Part, Trial]] = []
+    def __init__(self, task: Task, options: Options, link: Link, only: str | None = None) -> None:
+        self.task, self.options, self.link = task, options, link
+        parts = [part for part in parts_of(options.course, task.name) if only in (None, part.name)]
+        banned = [ban for part in parts for ban in part.banned]
+        self.loading = Loading(link, task, banned, options.course.names)
+        line = Line(link, self.loading)
+        self.sittings = {part: Sitting(options, part, line) for part in parts}
+        sittings = self.sittings.values()
+        self.worth = dict(zip(parts, points.worth([s.checks for s in sittings]), strict=True))
+        link.allow(max(1, sum(len(s.transcript.cases) for s in sittings) / CASES_IN_TIME_LIMIT))
         self.used: dict[str, list[str]] = {}  # by failed check: the imported functions that ran
-        self.is_stopped = False
         self.room = int(options.limits.printed_kb * KB)
 
     def grade(self) -> ExerciseResult:
-        checks = [self.file_runs]
-        checks += [self.result(part, c) for part in self.parts for c in house_rules.checks_of(part)]
-        score = POINTS * sum(map(self.share, self.parts)) / len(self.parts)
-        passed = all(check.status == "passed" for check in checks)
+        checks, notes = [self.file_runs], []
+        for part, sitting in self.sittings.items():
+            checks += [self.result(part, check) for check in sitting.checks]
+            notes += sitting.notes
+            if points.award(sitting.results):
+                held = "{name} earns at most a quarter of its points until a basic check passes."
+                notes.append(Message(held, name=part.name))
+        was_stopped = any(sitting.player.stops for sitting in self.sittings.values())
         return ExerciseResult(
             self.task.name,
-            "passed" if passed else "failed",
-            round(score, 2),
+            "passed" if all(check.status == "passed" for check in checks) else "failed",
+            round(sum(check.points for check in checks), 2),
             checks=checks,
-            repeatable=self.loading.is_repeatable and not self.is_stopped,
-            notes=self.loading.notes,
+            repeatable=self.loading.is_repeatable and not was_stopped,
+            notes=self.loading.notes + notes,
         )
-
-    def share(self, part: Part) -> float:
-        progress = self.progress[part]
-        basics = [r.status == "passed" for check, r in progress.results.items() if check.basic]
-        others = [
-            result.status == "passed"
-            for check, result in progress.results.items()
-            if not check.basic and check is not house_rules.BUILT_INS
-        ]
-        if house_rules.BUILT_INS in progress.breaches:
-            return 0
-        if not all(basics):
-            return WRONG_SHARE * sum(basics) / len(basics)
-        return BASIC_SHARE + (1 - BASIC_SHARE) * sum(others) / len(others)
 
     @functools.cached_property
     def file_runs(self) -> CheckResult:
@@ -88,113 +130,46 @@ class Session:
         return result
 
     def result(self, part: Part, check: Check) -> CheckResult:
-        """Runs the check once, after those that it waits for."""
-        results = self.progress[part].results
-        if check not in results:
-            checks = house_rules.checks_of(part)
-            for earlier in checks[: checks.index(check)]:
-                if earlier.basic or check.body is None:
-                    self.result(part, earlier)
-            results[check] = self.decide(part, check)
-        return results[check]
+        """Runs the check once, after those before it."""
+        sitting = self.sittings[part]
+        for each in sitting.checks[len(sitting.results) : sitting.checks.index(check) + 1]:
+            result = CheckResult(name_of(part, each), each.kind, "skipped", each.description)
+            sitting.results[each], result.max_points = result, self.worth[part][each]
+            if self.file_runs.status == "passed":
+                sitting.run(each, result)
+            if result.status == "failed":
+                self.describe(part, sitting.failed[each], result)
+        return sitting.results[check]
 
     def blocker(self, part: Part) -> CheckResult | None:
-        """The failure that makes the part's other checks pointless."""
-        progress = self.progress[part]
-        if self.file_runs.status == "failed":
-            return self.file_runs
-        if trial := progress.breaches.get(house_rules.BUILT_INS):
-            return self.record(part, house_rules.BUILT_INS, trial)
-        failures = (r for c, r in progress.results.items() if c.basic and r.status == "failed")
-        return next(failures, None)
+        """The failure for which a check of this part was skipped."""
+        sitting = self.sittings[part]
+        if house_rules.BUILT_INS.name in sitting.player.breaches:
+            return self.result(part, house_rules.BUILT_INS)
+        results = [self.file_runs, *sitting.results.values()]
+        return next((result for result in results if result.status == "failed"), None)
 
-    def decide(self, part: Part, check: Check) -> CheckResult:
-        breaches = self.progress[part].breaches
-        skipped = CheckResult(
-            name_of(self.task.name, part, check), check.kind, "skipped", check.description
-        )
-        if check is house_rules.BUILT_INS and check in breaches:
-            return self.record(part, check, breaches[check])
-        if self.blocker(part) or self.is_stopped:
-            return skipped
-        try:
-            for case in self.cases(part, check):
-                if check in breaches:
-                    break
-                if (trial := self.run(part, case)).failure and not is_unsupported(trial):
-                    return self.record(part, check, self.explain(part, check, trial))
-        except Interrupted as interruption:
-            return self.record(part, check, interruption.trial) if self.is_stopped else skipped
-        return self.record(part, check, breaches.get(check))
-
-    def cases(self, part: Part, check: Check) -> Iterable[Case]:
-        if check.body:
-            return cases_of(check, self.options.seed)
-        results = self.progress[part].results
-        passed = [own for own in part.checks if results[own].status == "passed"]
-        return house_rules.replays(check, passed, self.options.seed, self.options.device)
-
-    def run(self, part: Part, case: Case) -> Trial:
-        trial = attempt(self.send, self.task.name, part, case)
-        self.history.append((part, trial))
-        breaches = self.progress[part].breaches
-        for rule, breach in house_rules.breaches(trial, part):
-            breaches.setdefault(rule, breach)
-        self.is_stopped = isinstance(trial.failure, Stopped)
-        if self.is_stopped or house_rules.BUILT_INS in breaches:
-            raise Interrupted(trial)
-        return trial
-
-    def explain(self, part: Part, check: Check, trial: Trial) -> Trial:
-        history = [earlier for owner, earlier in self.history if owner is part]
-        run = functools.partial(self.run, part)
-        diagnosis = Diagnosis(self.task.name, part, self.options.seed, run, self.reload)
-        try:
-            return diagnosis.explain(check, trial, history)
-        except Interrupted:
-            return trial
-        except Stopped:
-            self.is_stopped = True
-            return trial
-
-    def reload(self) -> None:
-        self.loading.load()
-
-    def record(self, part: Part, check: Check, trial: Trial | None) -> CheckResult:
-        name = name_of(self.task.name, part, check)
-        result = CheckResult(name, check.kind, "passed", check.description)
-        if trial and (failure := trial.failure):
-            reply = trial.last.reply
-            self.used[name] = reply.used
-            result.status, result.message, result.mistake = (
-                "failed",
-                failure.message,
-                failure.mistake,
-            )
-            result.mistake_id = failure.mistake and as_message(failure.mistake).id
-            result.example, result.location = example(trial), reply.location
-            result.got, result.expected = got_and_expected(failure)
-            result.printed = reply.printed[: self.room] or None
-            self.room -= len(result.printed or "")
-        return result
+    def describe(self, part: Part, trial: Trial, result: CheckResult) -> None:
+        assert trial.failure
+        failure, reply = trial.failure, trial.last.reply
+        libraries = frozenset().union(*map(imported_names, self.task.files.values()))
+        self.used[result.name] = reply.used
+        result.message = as_message(failure.message)
+        if failure.mistake:
+            result.mistake = as_message(failure.mistake)
+            result.mistake_id = result.mistake.id
+        result.example, result.location = example(part, trial, libraries), reply.location
+        result.got = None if failure.got is NOTHING else brief(failure.got)
+        result.expected = None if failure.expected is NOTHING else brief(failure.expected)
+        result.printed = reply.printed[: self.room] or None
+        self.room -= len(result.printed or "")
 
 
-def draw_cases(exercises: list[str], options: Options) -> None:
-    """Ahead of time. They are kept for every later session."""
-    for check in (
-        c for name in exercises for part in parts_of(options.course, name) for c in part.checks
-    ):
-        cases_of(check, options.seed)
+def checks_of(options: Options, part: Part) -> list[Check]:
+    return transcript_of(options, part).checks(part)
 
 
-def got_and_expected(failure: Failure) -> list[str | None]:
-    return [None if value is NOTHING else brief(value) for value in (failure.got, failure.expected)]
-
-
-def name_of(exercise: str, part: Part, check: Check) -> str:
-    return check.name if part.is_alone else f"{part.name}.{check.name}"
-
-
-def is_unsupported(trial: Trial) -> bool:
-    """What Apple's GPUs cannot do, such as float64, has been checked on the CPU."""
-    return trial.case.device == "mps" and "MPS" in (trial.last.reply.raised or "")
+def is_same_error(trial: Trial, earlier: Trial) -> bool:
+    """Saying it again would add nothing."""
+    one, other = trial.last.reply, earlier.last.reply
+    return bool(one.raised) and (one.raised, one.location) == (other.raised, other.location)

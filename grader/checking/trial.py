@@ -1,20 +1,22 @@
-"""One check tried on one case, and the example that reproduces it."""
+"""One check tried on one case."""
 
-import ast
+import functools
+import traceback
 from dataclasses import dataclass
 
-from grader.checking.cases import Case
+from grader.checking.cases import Case, digest
+from grader.checking.parts import authors_fault
 from grader.kit.part import Part
-from grader.kit.show import WIDTH, literal
-from grader.kit.student import Exchange, Failure, Student
-from grader.worker.wire import SIMULATED, Link
+from grader.kit.student import Exchange, Failure, Reference, Send, Student
+from grader.worker.wire import Call, Reply
 
 
 @dataclass(eq=False)
 class Trial:
     case: Case
-    exchanges: list[Exchange]
+    exchanges: list[Exchange]  # none if its replies were known to pass
     failure: Failure | None = None
+    site: tuple[int, ...] = ()  # the lines of the check that led to the failure
     watched: str | None = None  # an argument for the example to print afterwards
 
     @property
@@ -22,48 +24,43 @@ class Trial:
         return self.exchanges[-1]
 
 
-def attempt(send: Link, exercise: str, part: Part, case: Case) -> Trial:
-    student = Student(send, exercise, part, device=case.device, seed=case.seed)
-    assert case.check.body
-    try:
-        case.check.body(student, **case.inputs)
-    except Failure as failure:
-        return Trial(case, student.exchanges, failure.with_traceback(None))
-    return Trial(case, student.exchanges)
+@dataclass
+class Examiner:
+    """Runs a part's checks. `solution` answers for the reference, except in a sealed handout."""
+
+    part: Part
+    solution: Send | None
+
+    def attempt(self, case: Case, send: Send) -> Trial:
+        check = self.part.check_called(case.check)
+        assert check.body
+        student = Student(send, self.part, device=case.device, seed=case.seed)
+        extra = {}
+        if check.asks_reference:
+            ask = functools.partial(self.ask_reference, case)
+            extra["reference"] = Reference(ask, self.part, device="cpu", seed=case.seed)
+        with authors_fault(f"The check {check.name} of {self.part.exercise}"):
+            try:
+                check.body(student, **extra, **case.inputs)
+            except Failure as failure:
+                if not student._exchanges:
+                    raise RuntimeError(f"it failed before any call: {failure}") from failure
+                site = tuple(line for _, line in traceback.walk_tb(failure.__traceback__))
+                return Trial(case, student._exchanges, failure.with_traceback(None), site)
+        return Trial(case, student._exchanges)
+
+    def ask_reference(self, case: Case, call: Call) -> Reply:
+        """Its first replies for a case are kept in it. Each call's seed tells its turn."""
+        turn, asked = call.seed - case.seed, digest_of(call)
+        if not self.solution:  # another torch may round the arguments differently
+            return Reply(case.references[turn][1])
+        if turn < len(case.references) and case.references[turn][0] == asked:
+            return Reply(case.references[turn][1])
+        reply = self.solution(call)
+        if turn == len(case.references) and not reply.raised:
+            case.references.append((asked, reply.value))
+        return reply
 
 
-def example(trial: Trial) -> str:
-    """Code to paste below the student's own. It is what the worker ran."""
-    device = {"cpu": "", SIMULATED: "device"}.get(trial.case.device, repr(trial.case.device))
-    shown = trial.exchanges[-2:]
-    code = "\n".join(program(call, device, trial.watched, len(shown) == 1) for call in shown)
-    if trial.case.device == SIMULATED:
-        code = "with second_device() as device:\n" + code
-        code = "from grader import second_device\n" + code.replace("\n", "\n    ")
-    return code
-
-
-def program(exchange: Exchange, device: str, watched: str | None, is_alone: bool) -> str:
-    *steps, last = ast.parse(exchange.body).body
-    assert isinstance(last, ast.Return) and last.value, "a probe ends in its only return"
-    result = ast.unparse(last.value)
-    if not steps and not watched and (call := inlined(last.value, exchange, device)):
-        return call if is_alone and not device else f"print({call})"
-    lines = [
-        f"{name} = {literal(value, indent=len(name) + 3, device=device)}"
-        for name, value in exchange.arguments.items()
-    ]
-    printed = result[1:-1] if isinstance(last.value, ast.Tuple) else result
-    ending = [result, f"print({watched})"] if watched else [f"print({printed})"]
-    return "\n".join([*lines, *map(ast.unparse, steps), *ending])
-
-
-def inlined(call: ast.expr, exchange: Exchange, device: str) -> str | None:
-    """`f(x)` with x written out, where that fits on a line."""
-    if not isinstance(call, ast.Call) or call.keywords:
-        return None
-    if list(map(ast.unparse, call.args)) != list(exchange.arguments):
-        return None
-    values = [literal(value, device=device) for value in exchange.arguments.values()]
-    text = f"{ast.unparse(call.func)}({', '.join(values)})"
-    return text if "\n" not in text and len(text) <= WIDTH else None
+def digest_of(call: Call) -> bytes:
+    return digest([call.body.encode(), *call.arguments.values()])

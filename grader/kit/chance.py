@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from grader.kit.expect import array, expect
+from grader.messages import Message, as_message
 
 SURPRISE = 24  # Chernoff's and Hoeffding's bounds below are at most 2 exp(-24) = 8e-11
 CUTS = torch.tensor([0, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4], dtype=torch.float64)
@@ -38,13 +39,21 @@ def expect_normal(sample: Tensor, std: float, what: str, mistake: str | None) ->
     """`mistake` is said if the mean or the spread is wrong. 28 comparisons."""
     expect(
         is_centred(sample, std) and has_spread(sample, std),
-        f"{what} has mean {sample.mean():.3g} and standard deviation {sample.std():.3g}, "
-        f"not 0 and {std:.3g}.",
+        Message(
+            "{what} has mean {mean:.3g} and standard deviation {std:.3g}, not 0 and {right:.3g}.",
+            what=as_message(what),
+            mean=float(sample.mean()),
+            std=float(sample.std()),
+            right=std,
+        ),
         mistake=mistake,
     )
     expect(
         is_bell_shaped(sample, std),
-        f"{what} has the right mean and spread, but does not follow the bell curve.",
+        Message(
+            "{what} has the right mean and spread, but does not follow the bell curve.",
+            what=as_message(what),
+        ),
         mistake="You clip these numbers, or draw them from another distribution than the normal "
         "one. Is it uniform?",
     )

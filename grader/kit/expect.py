@@ -1,6 +1,6 @@
 """Assertions about a student's results. Each looks at type and shape before any value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,15 +9,17 @@ import torch
 from torch import Tensor
 
 from grader.kit.show import kind_of
-from grader.kit.student import NOTHING, Failure, Function, OverLimit, said
+from grader.kit.student import NOTHING, Failure, Function, OverLimit, widened
+from grader.messages import Message, as_message
 
 # Room for honest rounding, and far below the 0.1% by which a wrong formula may be off.
 RELATIVE = {torch.float32: 2e-5, torch.float64: 2e-9}
-CUT_GRAPH = (
+RESULT = Message("The result")
+CUT_GRAPH = Message(
     "The result is cut off from autograd, so no gradient flows back. .item(), .detach(), .data, "
     "NumPy, torch.no_grad() and torch.tensor(...) all cut the graph: stay with tensor operations."
 )
-THROUGH_FLOAT = (
+THROUGH_FLOAT = Message(
     "Your count goes through a float, as after `/`, math.pow or a negative exponent. A float "
     "keeps only 16 digits. Stay with integers: `//` divides them exactly."
 )
@@ -42,7 +44,7 @@ def naming(error: str, mistake: str) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
-        if failure.message.startswith(said(error)):
+        if failure.raised and failure.raised.startswith(error):
             failure.mistake = mistake
         raise
 
@@ -57,33 +59,56 @@ def if_too_slow(mistake: str) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def showing(code: str) -> Iterator[None]:
+    """In the block, `got` is not part of the student's `result`, but what this code makes of it."""
+    try:
+        yield
+    except Failure as failure:
+        failure.got_is = failure.got_is or code
+        raise
+
+
+def wrong_kind(what: str, got: Any, wanted: Message, expected: Any) -> Failure:
+    said = Message(
+        "{what} is {kind}, not {wanted}.", what=as_message(what), kind=kind_of(got), wanted=wanted
+    )
+    return Failure(said, None, got, expected)
+
+
 def expect_tensor(
-    got: Any, shape: tuple[int, ...], what: str = "The result", *, expected: Any = NOTHING
+    got: Any, shape: tuple[int, ...], what: str = RESULT, *, expected: Any = NOTHING
 ) -> Tensor:
     if not isinstance(got, Tensor):
-        raise Failure(f"{what} is {kind_of(got)}, not a tensor.", None, got, expected)
+        raise wrong_kind(what, got, Message("a tensor"), expected)
     if got.shape != shape:
-        message = f"{what} has shape {tuple(got.shape)}, not {tuple(shape)}."
-        raise Failure(message, None, got, expected)
+        said = Message(
+            "{what} has shape {got}, not {right}.",
+            what=as_message(what),
+            got=tuple(got.shape),
+            right=tuple(shape),
+        )
+        raise Failure(said, None, got, expected)
     return got
 
 
-def expect_tuple(got: Any, names: str, what: str = "The result") -> tuple[Any, ...]:
+def expect_tuple(got: Any, names: str, what: str = RESULT) -> tuple[Any, ...]:
     """`w, b = expect_tuple(result, "w, b")`. A list will do."""
-    holds = isinstance(got, tuple | list) and len(got) == len(names.split(","))
-    expect(holds, f"{what} should be ({names}), but it is {kind_of(got)}{length_of(got)}.", got=got)
-    return tuple(got)
+    kind = kind_of(got)
+    if isinstance(got, tuple | list):
+        if len(got) == len(names.split(",")):
+            return tuple(got)
+        kind = Message("{kind} of {length}", kind=kind, length=len(got))
+    template = "{what} should be ({names}), but it is {kind}."
+    raise Failure(Message(template, what=as_message(what), names=names, kind=kind), None, got)
 
 
-def length_of(value: Any) -> str:
-    return f" of {len(value)}" if isinstance(value, tuple | list) else ""
-
-
-def expect_equal(got: Any, expected: Any, what: str = "The result") -> None:
+def expect_equal(got: Any, expected: Any, what: str = RESULT) -> None:
     """For plain Python values. 6.0 and True are not the integers 6 and 1."""
     if type(got) is not type(expected):
-        raise Failure(f"{what} is {kind_of(got)}, not {kind_of(expected)}.", None, got, expected)
-    expect(identical(got, expected), f"{what} is wrong.", got=got, expected=expected)
+        raise wrong_kind(what, got, kind_of(expected), expected)
+    if not identical(got, expected):
+        raise Failure(Message("{what} is wrong.", what=as_message(what)), None, got, expected)
 
 
 def identical(got: Any, expected: Any) -> bool:
@@ -105,7 +130,7 @@ def is_rounded(got: object, expected: int) -> bool:
 def expect_close(
     got: Any,
     expected: Tensor | float,
-    what: str = "The result",
+    what: str = RESULT,
     *,
     scale: Tensor | float = 1,
     slack: Tensor | float = 0,
@@ -119,20 +144,27 @@ def expect_close(
     if isinstance(expected, Tensor):
         expect_tensor(got, tuple(expected.shape), what, expected=expected)
         if got.is_floating_point() != expected.is_floating_point():
-            raise Failure(f"{what} has the wrong kind of dtype, {got.dtype}.", None, got, expected)
+            template = "{what} has the wrong kind of dtype, {dtype}."
+            said = Message(template, what=as_message(what), dtype=got.dtype)
+            raise Failure(said, None, got, expected)
         relative = RELATIVE.get(got.dtype, 0)
     elif type(got) is float or type(got) is int and got.bit_length() < 1000:
         relative = RELATIVE[torch.float32]
     else:
-        raise Failure(f"{what} is {kind_of(got)}, not a Python number.", None, got, expected)
+        raise wrong_kind(what, got, Message("a Python number"), expected)
     have, want = array(got), array(expected)
     with np.errstate(all="ignore"):
         close = abs(have - want) <= relative * (abs(want) + array(scale)) + array(slack)
     if not close.all():
         at = np.unravel_index(close.argmin(), close.shape)
         one, other = distinguished(have[at], want[at] + 0)  # -0 + 0 is 0
-        where = f" at {list(map(int, at))}" if have.size > 1 else ""
-        raise Failure(f"{what} is {one}{where}, where {other} is right.", mistake, got, expected)
+        template = (
+            "{what} is {got} at {index}, where {right} is right."
+            if have.size > 1
+            else "{what} is {got}, where {right} is right."
+        )
+        said = Message(template, what=as_message(what), got=one, index=[*map(int, at)], right=other)
+        raise Failure(said, mistake, got, expected)
 
 
 def array(value: Tensor | float) -> Any:
@@ -153,20 +185,32 @@ def expect_gradient(
     slack: Tensor | float = 0,
     mistake: str | None = None,
 ) -> None:
-    """Compares autograd through the student's function and through `oracle`, in float64."""
-    doubles = [
-        a.detach().double().requires_grad_() if torch.is_tensor(a) and a.is_floating_point() else a
-        for a in args
-    ]
-    output = oracle(*doubles)
-    upstream = function.upstream(output.shape)
-    leaves = [a for a in doubles if torch.is_tensor(a) and a.requires_grad]
-    right = torch.autograd.grad((output * upstream).sum(), leaves, materialize_grads=True)
+    """Compares autograd through the student's function and through `oracle`, in float64.
+
+    The oracle is a function of torch's, or of the reference.
+    """
+    right: Iterable[Any]
+    if isinstance(oracle, Function):
+        upstream = function.upstream(oracle(*args).shape)
+        right = oracle.gradient(*args, upstream=upstream).values()
+    else:
+        doubles = [widened(a).requires_grad_() if is_differentiable(a) else a for a in args]
+        output = oracle(*doubles)
+        upstream = function.upstream(output.shape)
+        right = torch.autograd.grad(
+            output, [*filter(is_differentiable, doubles)], upstream, allow_unused=True
+        )
     gradients = function.gradient(*args, upstream=upstream)
-    for (name, got), expected in zip(gradients.items(), right, strict=True):
-        if got is None and not expected.any():
-            continue
-        expect(got is not None, f"No gradient reaches {name}.", mistake=CUT_GRAPH)
-        size = scale + float(expected.abs().mean())
-        what = f"The gradient of {name}"
-        expect_close(got, expected, what, scale=size, slack=slack, mistake=mistake)
+    leaves = filter(is_differentiable, args)
+    for (name, got), expected, leaf in zip(gradients.items(), right, leaves, strict=True):
+        expected = torch.zeros_like(leaf) if expected is None else expected
+        if got is None and expected.any():
+            raise Failure(Message("No gradient reaches {name}.", name=name), CUT_GRAPH)
+        if got is not None:
+            what = Message("The gradient of {name}", name=name)
+            size = scale + float(expected.abs().mean())
+            expect_close(got, expected, what, scale=size, slack=slack, mistake=mistake)
+
+
+def is_differentiable(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.is_floating_point()

@@ -3,34 +3,43 @@
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from grader.course import Course, import_from
+from grader.messages import Message, as_message
 from grader.results import Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
-USUAL_CASES = 12
+Edit = Mapping[str, str | Sequence[str]]
+REPLAYS = ("dtype", "non_contiguous", "device")
 
 
 @dataclass(eq=False)
 class Check:
     name: str
     kind: Kind
-    description: str
-    body: Callable[..., None] | None = None  # the contract's checks have none of their own
+    description: Message
+    body: Callable[..., None] | None = None  # a house rule has none of its own
     inputs: dict[str, Any] = field(default_factory=dict)
     basic: bool = False
     always: Sequence[dict[str, Any]] = ()
-    cases: int = USUAL_CASES
-    replay: bool = True
+    cases: int | None = None
+    points: float | None = None
+    replay: Sequence[str] = ()
+
+    @functools.cached_property
+    def asks_reference(self) -> bool:
+        return bool(self.body and "reference" in inspect.signature(self.body).parameters)
 
 
 @dataclass(eq=False)
 class Mistake:
-    message: str
-    formula: Callable[..., Any]
+    """One wrong answer: a formula, or the solution with each key of `edit` replaced."""
+
+    message: Message
+    formula: Callable[..., Any] | None = None
+    edit: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -40,11 +49,14 @@ class Part:
     name: str
     banned: list[str] = field(default_factory=list)  # "softmax", "torch.optim.*" or "autograd"
     changes_inputs: bool = False
-    is_alone: bool = True
-    stub: bytes = b""
+    is_random: bool = False  # so an example has to set the seed
     preload: list[str] = field(default_factory=list)  # slow imports that right answers cause
     checks: list[Check] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
+    # Filled in when the course's checks are read.
+    exercise: str = ""
+    stub: bytes = b""
+    is_alone: bool = True
 
     def check(
         self,
@@ -53,53 +65,64 @@ class Part:
         *,
         basic: bool = False,
         always: Sequence[dict[str, Any]] = (),
-        cases: int = USUAL_CASES,
-        replay: bool | None = None,
+        cases: int | None = None,
+        points: float | None = None,
+        replay: bool | Sequence[str] | None = None,
         **inputs: Any,
     ) -> Callable[[F], F]:
         """Declares a check, whose docstring is the property that the student reads.
 
-        basic: an answer that fails it is wrong on ordinary values. The other checks wait for these.
-        always: inputs to try besides the drawn ones.
-        cases: how many to draw.
-        replay: whether a few are tried again in float64, non-contiguous and on another device.
+        docs/authoring.md describes the options.
         """
+        if kind not in get_args(Kind):
+            raise ValueError(f"A check's kind is one of {', '.join(get_args(Kind))}, not {kind!r}.")
+        if replay is None:
+            replay = basic or {"convergence": ["device"]}.get(kind, True)
+        rules = (REPLAYS if replay else ()) if isinstance(replay, bool) else replay
+        if not set(rules) <= set(REPLAYS):
+            raise ValueError(f"replay= takes True, False or a list of some of {REPLAYS}.")
 
         def declare(body: F) -> F:
-            replayed = (basic or kind != "convergence") if replay is None else replay
-            name, description = body.__name__, sentence(body)
+            name, said = body.__name__, sentence(body)
+            if any(check.name == name for check in self.checks):
+                raise ValueError(f"{self.name} has two checks called {name}.")
             self.checks.append(
-                Check(name, kind, description, body, inputs, basic, always, cases, replayed)
+                Check(name, kind, said, body, inputs, basic, always, cases, points, rules)
             )
             self.checks.sort(key=lambda check: not check.basic)
             return body
 
         return declare
 
-    def mistake(self, **variants: Sequence[Any]) -> Callable[[F], F]:
-        """Declares a wrong answer, whose docstring is said to a student whose code behaves like it.
+    def mistake(
+        self, message: str = "", /, *, edit: Edit | Sequence[Edit] = (), **variants: Sequence[Any]
+    ) -> Callable[[F], F]:
+        """Declares a wrong answer, and what a student whose code behaves like it is told.
 
-        `variants` gives the values to try for its keyword-only parameters.
+        Either give the message and an `edit` of the solution, or decorate a wrong formula, whose
+        docstring is the message. `variants` lists values for its keyword-only parameters.
         """
+        if bool(message) != bool(edit):
+            raise ValueError("A mistake has both a message and edit=, or else is a decorator.")
+        for each in [edit] if isinstance(edit, Mapping) else edit:
+            options = {old: [new] if isinstance(new, str) else new for old, new in each.items()}
+            self.mistakes += [Mistake(as_message(message), edit=one) for one in choices(options)]
 
         def declare(formula: F) -> F:
-            for values in itertools.product(*variants.values()):
-                chosen = dict(zip(variants, values, strict=True))
+            for chosen in choices(variants):
                 variant = functools.partial(formula, **chosen) if chosen else formula
                 self.mistakes.append(Mistake(sentence(formula), variant))
             return formula
 
         return declare
 
+    def check_called(self, name: str) -> Check:
+        return next(check for check in self.checks if check.name == name)
 
-def sentence(function: Callable[..., Any]) -> str:
-    return " ".join(inspect.cleandoc(function.__doc__ or "").split())
+
+def choices(options: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(options, one, strict=True)) for one in itertools.product(*options.values())]
 
 
-@functools.cache
-def parts_of(course: Course, exercise: str) -> list[Part]:
-    module = import_from(course.checks_file(exercise).parents[1], f"checks.{exercise}")
-    parts = [value for value in vars(module).values() if isinstance(value, Part)]
-    for part in parts:
-        part.is_alone, part.stub = len(parts) == 1, course.stub(exercise)
-    return parts
+def sentence(function: Callable[..., Any]) -> Message:
+    return Message(" ".join(inspect.cleandoc(function.__doc__ or "").split()))

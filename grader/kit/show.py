@@ -7,10 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from grader.messages import Message
 from grader.worker.values import Opaque
 
 WIDTH = 72
 LONGEST = 1000
+GRAD = ", requires_grad=True"
 
 
 def literal(value: Any, *, indent: int = 0, device: str = "") -> str:
@@ -26,19 +28,28 @@ def literal(value: Any, *, indent: int = 0, device: str = "") -> str:
 
 
 def tensor_literal(tensor: Tensor, indent: int, device: str) -> str:
-    where = f", device={device}" if device else ""
-    options = where + (
-        "" if tensor.dtype in (torch.float32, torch.int64) else f", dtype={tensor.dtype}"
-    )
+    options = f", device={device}" if device else ""
+    options += "" if tensor.dtype in (torch.float32, torch.int64) else f", dtype={tensor.dtype}"
+    stored, view = as_stored(tensor)
+    if tensor.requires_grad:
+        options, view = (options, f"{view}.requires_grad_()") if view else (options + GRAD, "")
+    prefix = " " * (indent + len("torch.tensor("))
+    values = numbers(stored, prefix, floatmode="unique", threshold=sys.maxsize)
+    return f"torch.tensor({values}{options}){view}"
+
+
+def as_stored(tensor: Tensor) -> tuple[Tensor, str]:
+    """A tensor that lies in order in memory, and the code that views it as this one."""
     if tensor.is_contiguous():
-        start, end = "torch.tensor(", options + ", requires_grad=True" * tensor.requires_grad + ")"
-    else:
-        empty = f"torch.empty_strided({tuple(tensor.shape)}, {tensor.stride()}{options})"
-        start = f"{empty}.copy_(\n    torch.tensor("
-        end = f"{options}))" + ".requires_grad_()" * tensor.requires_grad
-        indent = 0
-    prefix = " " * (indent + len(start.split("\n")[-1]))
-    return start + numbers(tensor, prefix, floatmode="unique", threshold=sys.maxsize) + end
+        return tensor, ""
+    if tensor.dim() > 1 and tensor.mT.is_contiguous():
+        return tensor.mT, ".T" if tensor.dim() == 2 else ".mT"
+    return spaced_out(tensor), {1: "[::2]", 2: "[:, ::2]"}.get(tensor.dim(), "[..., ::2]")
+
+
+def spaced_out(tensor: Tensor) -> Tensor:
+    """With a 0 after each entry."""
+    return torch.stack([tensor, torch.zeros_like(tensor)], dim=-1).flatten(-2)
 
 
 def numbers(tensor: Tensor, prefix: str, **options: Any) -> str:
@@ -70,8 +81,8 @@ def brief(value: Any) -> str:
     return text if len(text) <= LONGEST else text[:LONGEST] + " ..."
 
 
-def kind_of(value: Any) -> str:
+def kind_of(value: Any) -> Message:
     if value is None:
-        return "None"
+        return Message("None")
     name = value.type if isinstance(value, Opaque) else type(value).__name__.lower()
-    return f"{'an' if name[:1] in 'aeiou' else 'a'} {name}"
+    return Message("an {type}" if name[:1] in "aeiou" else "a {type}", type=name)

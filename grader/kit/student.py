@@ -3,21 +3,26 @@
 import ast
 import functools
 import inspect
+import math
+import random
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from grader import sources
 from grader.kit.part import Part
+from grader.messages import Message
 from grader.worker.values import decode, encode, map_tensors, tensors_in
-from grader.worker.wire import Call, Link, Reply
+from grader.worker.wire import Call, Reply
 
 NOTHING: Any = object()
+UPSTREAM = [sign * quarters / 4 for sign in (1, -1) for quarters in range(2, 9)]
+
+Send = Callable[[Call], Reply]
 
 
 @dataclass(eq=False)
@@ -28,13 +33,15 @@ class Failure(Exception):
     mistake: str | None = None
     got: Any = NOTHING
     expected: Any = NOTHING
+    got_is: str | None = None  # code that works `got` out from `result`, for the example to print
+    raised: str | None = None
 
     def __str__(self) -> str:
         return self.message
 
 
 class Stopped(Failure):
-    """The worker hung, crashed or ran out of memory, which ends the exercise."""
+    """The worker hung, crashed or ran out of memory, and has to be replaced."""
 
 
 class OverLimit(Stopped):
@@ -43,23 +50,23 @@ class OverLimit(Stopped):
 
 @dataclass
 class Exchange:
-    body: str
+    call: Call
     arguments: dict[str, Any]
     reply: Reply
     value: Any = None
     wrong_dtype: tuple[torch.dtype, torch.dtype] | None = None  # given, and returned
+    is_gradient: bool = False
 
 
 class Student:
     """`student.softmax(X)` calls the student's softmax on a copy of X."""
 
-    def __init__(self, send: Link, exercise: str, part: Part, *, device: str, seed: int) -> None:
-        self._send, self._exercise, self._part = send, exercise, part
-        self._device, self._seed = device, seed
-        self.exchanges: list[Exchange] = []
+    def __init__(self, send: Send, part: Part, *, device: str, seed: int) -> None:
+        self._send, self._part, self._device, self._seed = send, part, device, seed
+        self._exchanges: list[Exchange] = []
 
     def __getattr__(self, name: str) -> "Function":
-        return Function(self, name, parameters_of(self._part.stub, name), self._seed)
+        return Function(self, name, parameters_of(self._part.stub, name))
 
     def run(self, probe: Callable[..., Any], *args: Any) -> Any:
         """Runs `probe` beside the student's code, and returns the plain data that it returns.
@@ -70,34 +77,58 @@ class Student:
         """
         parameters, body = source_of(probe)
         split = len(parameters) - len(args)
-        return self.send(body, parameters[:split], dict(zip(parameters[split:], args, strict=True)))
+        return self._ask(body, parameters[:split], dict(zip(parameters[split:], args, strict=True)))
 
-    def send(self, body: str, names: list[str], arguments: dict[str, Any]) -> Any:
-        exchange = Exchange(body, arguments, Reply())
-        self.exchanges.append(exchange)
+    def _ask(
+        self, body: str, names: list[str], arguments: dict[str, Any], is_gradient: bool = False
+    ) -> Any:
         encoded = {name: encode(value) for name, value in arguments.items()}
-        seed = self._seed + len(self.exchanges)
-        reply = self._send(Call(body, names, encoded, self._part.banned, self._device, seed))
-        exchange.reply = reply
+        seed = self._seed + len(self._exchanges)
+        call = Call(body, names, encoded, self._part.banned, self._device, seed)
+        exchange = Exchange(call, arguments, Reply(), is_gradient=is_gradient)
+        self._exchanges.append(exchange)
+        exchange.reply = reply = self._send(call)
         if reply.built_in:
-            raise Failure(f"Your code uses {reply.built_in}, which this exercise does not allow.")
+            raise Failure(not_allowed(reply.built_in))
         if reply.raised:
-            raise Failure(said(reply.raised))
+            raise Failure(said(reply.raised), raised=reply.raised)
         try:
             exchange.value = decode(reply.value)
         except Exception:
-            raise Stopped("Your code interfered with the grader's messages.") from None
+            raise Stopped(Message("Your code interfered with the grader's messages.")) from None
         keep_dtype(exchange)
         return exchange.value
 
 
-def said(raised: str) -> str:
-    kind, _, message = raised.partition(": ")
+class Reference(Student):
+    """The solution, asked as a student is, but in float64."""
+
+    def _ask(
+        self, body: str, names: list[str], arguments: dict[str, Any], is_gradient: bool = False
+    ) -> Any:
+        try:
+            return super()._ask(body, names, map_tensors(widened, arguments), is_gradient)
+        except Failure as failure:
+            raise RuntimeError(f"the reference raised {failure.raised}") from None
+
+
+def widened(tensor: Tensor) -> Tensor:
+    if not tensor.is_floating_point():
+        return tensor
+    return tensor.detach().double().requires_grad_(tensor.requires_grad)
+
+
+def not_allowed(built_in: str) -> Message:
+    return Message("Your code uses {name}, which this exercise does not allow.", name=built_in)
+
+
+def said(raised: str) -> Message:
+    kind, _, text = raised.partition(": ")
     if kind == "MissingName":
-        return f"Your file has no function or class called {message}."
+        return Message("Your file has no function or class called {name}.", name=text)
     if kind == "TooLarge":
-        return f"Your code ran, but {message}."
-    return f"Your code raised {raised}"
+        return Message("Your code ran, but {problem}.", problem=text)
+    return Message("Your code raised {error}", error=raised)
 
 
 def keep_dtype(exchange: Exchange) -> None:
@@ -117,17 +148,17 @@ class Function:
     student: Student
     name: str
     parameters: list[str]
-    seed: int
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         arguments = dict(zip(self.parameters, args, strict=False))
         call = ", ".join([*arguments, *(f"{name}={name}" for name in kwargs)])
-        return self.student.send(f"return {self.name}({call})", [self.name], arguments | kwargs)
+        return self.student._ask(f"return {self.name}({call})", [self.name], arguments | kwargs)
 
     def upstream(self, shape: torch.Size) -> Tensor:
         """Random weights for the outputs: a plain sum would hide most wrong gradients."""
-        rng = np.random.default_rng(self.seed)
-        return torch.tensor(rng.integers(2, 9, shape) * rng.choice([-0.25, 0.25], shape))
+        # Python's generator, unlike NumPy's, gives a handout the same in every version.
+        weights = random.Random(self.student._seed).choices(UPSTREAM, k=math.prod(shape))
+        return torch.tensor(weights, dtype=torch.float64).reshape(shape)
 
     def gradient(self, *args: Any, upstream: Tensor) -> dict[str, Any]:
         """The gradient of (output * upstream).sum(), by the name of each floating-point tensor."""
@@ -142,14 +173,15 @@ class Function:
             "(output * upstream).sum().backward()\n"
             f"return {', '.join(f'{name}.grad' for name in leaves)}"
         )
-        weights = upstream.to(next(iter(leaves.values())).dtype)
-        result = self.student.send(body, [self.name], arguments | leaves | {"upstream": weights})
+        weights = {"upstream": upstream.to(next(iter(leaves.values())).dtype)}
+        result = self.student._ask(body, [self.name], arguments | leaves | weights, True)
         return dict(zip(leaves, result if len(leaves) > 1 else [result], strict=True))
 
 
 @functools.cache
 def parameters_of(stub: bytes, function: str) -> list[str]:
-    definition = sources.functions(sources.parse(stub))[function]
+    if not (definition := sources.functions(sources.parse(stub)).get(function)):
+        raise AttributeError(f"the solution has no function called {function}")
     return [parameter.arg for parameter in definition.args.args]
 
 
