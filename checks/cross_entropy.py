@@ -1,6 +1,5 @@
 from collections.abc import Callable
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -14,6 +13,8 @@ from grader.kit import (
     expect_gradient,
     expect_tensor,
     labels,
+    one_of,
+    size,
 )
 
 from .shared.datasets import clusters, three_classes
@@ -33,72 +34,70 @@ LOG_OF_ZERO = (
 )
 
 
-def picked(y_hat: Tensor, y: Tensor) -> Tensor:
-    return y_hat.gather(1, y[:, None])[:, 0]
+def probabilities(draw: Draw) -> Tensor:
+    """Rows that add up to 1, with nothing below 0.001. Small cases have whole percentages."""
+    weights = draw.tensor("n q", 1, 7).double() ** draw.choose([1, 1, 3])
+    whole = 100 if draw.digits == 0 else 1000
+    spare = whole - weights.shape[1]  # each class has one part to begin with
+    parts = 1 + (spare * weights / weights.sum(dim=1, keepdim=True)).floor()
+    parts[:, -1] += whole - parts.sum(dim=1)
+    return (parts / whole).float()
 
 
-def oracle(y_hat: Tensor, y: Tensor) -> Tensor:
-    return -picked(y_hat.double(), y).log()
-
-
-def probabilities(draw: Draw, extra_classes: int = 0) -> Tensor:
-    """Whole percentages, none of them 0."""
-    n, q = draw.size("n"), draw.size("q") + extra_classes
-    shares = draw.rng.dirichlet(np.ones(q), n)
-    return torch.tensor((1 + draw.rng.multinomial(100 - q, shares)) / 100, dtype=torch.float32)
-
-
-def uncertain(draw: Draw) -> Tensor:
-    """No probability is 1, where a clamped guard has a kink."""
-    return probabilities(draw, extra_classes=1)
+def with_ties(draw: Draw) -> Tensor:
+    """Exactly equal shares, which whole parts cannot always give."""
+    return torch.full(draw.shape("n q"), 1 / draw.size("q"))
 
 
 def with_zeros(draw: Draw) -> Tensor:
-    """The true class and the last one share all the probability."""
-    y = draw.inputs["y"]
-    share = draw.choose([0.5, 0.001, 0.9])
-    y_hat = F.one_hot(y, draw.size("q") + 2) * share
-    y_hat[:, -1] = 1 - share
-    return y_hat
+    """The true class and one other share all the probability."""
+    y, q = draw.inputs["y"], draw.size("q") + 1
+    other = (y + 1 + draw.integers(y.shape, q - 1)) % q
+    share = draw.choose([0.5, 0.001, 0.9, 0.25])
+    return F.one_hot(y, q) * share + F.one_hot(other, q) * (1 - share)
 
 
-CLASSES = labels("n", below="q")
+CLASSES = labels("n", below="2<=q")
+ANY = one_of(*[probabilities] * 15, with_ties)
 UNLIKELY = {"y": torch.tensor([1]), "y_hat": torch.tensor([[0.999, 0.001]])}
 # More classes than a byte can count.
 MANY_CLASSES = {"y": torch.tensor([299]), "y_hat": torch.tensor([[0.999 / 299] * 299 + [0.001]])}
 
 
-@cross_entropy.check("value", basic=True, y=CLASSES, y_hat=probabilities)
+def oracle(y_hat: Tensor, y: Tensor) -> Tensor:
+    return F.nll_loss(y_hat.double().clamp(min=1e-30).log(), y, reduction="none")
+
+
+@cross_entropy.check("value", basic=True, points=4.5, y=CLASSES, y_hat=ANY)
 def values(student: Student, y: Tensor, y_hat: Tensor) -> None:
     """Each example's loss is minus the log of the probability of its true class."""
-    expect_close(student.cross_entropy(y_hat, y), oracle(y_hat, y), slack=GUARD / picked(y_hat, y))
+    right = oracle(y_hat, y)
+    expect_close(student.cross_entropy(y_hat, y), right, slack=GUARD * right.exp())
 
 
-@cross_entropy.check("gradient", cases=8, y=CLASSES, y_hat=uncertain)
+@cross_entropy.check("gradient", points=1.5, y=CLASSES, y_hat=ANY)
 def gradient(student: Student, y: Tensor, y_hat: Tensor) -> None:
     """Autograd gives the right gradient through your loss."""
-    slack = 2 * GUARD / picked(y_hat, y)[:, None] ** 2
+    slack = 2 * GUARD * oracle(y_hat, y).exp()[:, None] ** 2
     expect_gradient(student.cross_entropy, oracle, y_hat, y, slack=slack)
 
 
-@cross_entropy.check("value", always=[UNLIKELY, MANY_CLASSES])
+@cross_entropy.check("value", points=0.5, always=[UNLIKELY, MANY_CLASSES])
 def unlikely_truth(student: Student, y: Tensor, y_hat: Tensor) -> None:
     """It is right when the true class has a probability as low as 0.001, among many too."""
     values(student, y, y_hat)
     gradient(student, y, y_hat)
 
 
-@cross_entropy.check("probability", cases=4, y=CLASSES)
-def zero_at_certainty(student: Student, y: Tensor) -> None:
+@cross_entropy.check("probability", points=0.75, y=labels("n", below="q"), q=size("q"))
+def zero_at_certainty(student: Student, y: Tensor, q: int) -> None:
     """The loss is 0, and not below it, when all the probability is on the true class."""
-    losses = expect_tensor(
-        student.cross_entropy(F.one_hot(y, int(y.max()) + 2).float(), y), y.shape
-    )
+    losses = expect_tensor(student.cross_entropy(F.one_hot(y, q).float(), y), y.shape)
     mistake = LOG_OF_ZERO if losses.isnan().any() else None
     expect_close(losses, torch.zeros(len(y)), scale=0.001, slack=GUARD, mistake=mistake)
 
 
-@cross_entropy.check("gradient", cases=4, y=CLASSES, y_hat=with_zeros)
+@cross_entropy.check("gradient", points=1.25, y=CLASSES, y_hat=with_zeros)
 def zero_probabilities(student: Student, y: Tensor, y_hat: Tensor) -> None:
     """Value and gradient are right when other classes have a probability of exactly 0."""
     values(student, y, y_hat)
@@ -106,139 +105,119 @@ def zero_probabilities(student: Student, y: Tensor, y_hat: Tensor) -> None:
 
 
 def train(cross_entropy: Callable[[Tensor, Tensor], Tensor], X: Tensor, y: Tensor) -> Tensor:
-    W = torch.zeros(2, 3, requires_grad=True)
-    for _ in range(8):
+    W = X.new_zeros(2, 3, requires_grad=True)
+    for _ in range(3):
         loss = cross_entropy((X @ W).softmax(dim=1), y).mean()
-        W.data -= torch.autograd.grad(loss, W)[0]
+        W = W - torch.autograd.grad(loss, W)[0]
     return loss
 
 
-@cross_entropy.check("convergence", cases=1, y=three_classes, X=clusters)
+@cross_entropy.check("convergence", points=0.5, y=three_classes, X=clusters)
 def learns(student: Student, y: Tensor, X: Tensor) -> None:
     """A linear model that is trained on your loss learns three classes."""
     loss = student.run(train, X, y)
-    expect(0 <= loss < 0.15, "The loss does not fall from 1.1 to below 0.15.", got=loss)
+    expect(0 <= loss < 0.3, "The loss does not fall from 1.1 to below 0.3.", got=loss)
 
 
-@cross_entropy.mistake()
-def log_then_pick(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You take the log of every probability before you pick. At a 0 its slope is infinite, and
-    autograd turns 0 times that into NaN. What if you picked first?"""
-    return -picked(y_hat.log(), y)
+PICK = "y_hat[torch.arange(len(y)), y]"
+LOSS = f"-torch.log({PICK})"
+ONE_HOT = "torch.nn.functional.one_hot"
 
-
-@cross_entropy.mistake()
-def one_hot_times_log(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You multiply a one-hot row by the log of every probability. log 0 is -inf, and 0 times
-    that is NaN. What if you picked first?"""
-    return -(F.one_hot(y, y_hat.shape[1]) * y_hat.log()).sum(dim=1)
-
-
-@cross_entropy.mistake(order=["pick first", "log first"])
-def guessed_classes(y_hat: Tensor, y: Tensor, *, order: str) -> Tensor:
-    """one_hot guesses the number of classes from the largest label, but the last classes may not
-    occur in y. y_hat knows how many there are."""
-    if order == "pick first":
-        return -(F.one_hot(y) * y_hat).sum(dim=1).log()
-    return -(F.one_hot(y) * y_hat.log()).sum(dim=1)
-
-
-@cross_entropy.mistake(guard=[1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2])
-def large_guard(y_hat: Tensor, y: Tensor, *, guard: float) -> Tensor:
-    """The guard that you add before the log is large enough to change the loss. You need none."""
-    return -(picked(y_hat, y) + guard).log()
-
-
-@cross_entropy.mistake(least=[5e-3, 1e-2, 0.05, 0.1])
-def large_clamp(y_hat: Tensor, y: Tensor, *, least: float) -> Tensor:
-    """You clamp the probability so high that it caps the loss. You need no guard."""
-    return -picked(y_hat, y).clamp(min=least).log()
-
-
-@cross_entropy.mistake(guard=[1e-7, 1e-6, 1e-5, 1e-4])
-def clamped_below_one(y_hat: Tensor, y: Tensor, *, guard: float) -> Tensor:
-    """You keep the probability below 1, so certainty still has a loss. log 1 needs no guard."""
-    return -picked(y_hat, y).clamp(max=1 - guard).log()
-
-
-@cross_entropy.mistake()
-def binary(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You add log(1 - p) for the other classes, as the binary loss does. Only y counts here."""
-    return F.binary_cross_entropy(
-        y_hat, F.one_hot(y, y_hat.shape[1]).float(), reduction="none"
-    ).sum(1)
-
-
-@cross_entropy.mistake()
-def softmax_again(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You apply softmax to y_hat, which holds probabilities already."""
-    return F.cross_entropy(y_hat, y, reduction="none")
-
-
-@cross_entropy.mistake(log=[torch.log2, torch.log10])
-def other_base(y_hat: Tensor, y: Tensor, *, log: Callable[[Tensor], Tensor]) -> Tensor:
-    """Your logarithm has the wrong base. The loss uses the natural one."""
-    return -log(picked(y_hat, y))
-
-
-@cross_entropy.mistake(offset=[0, 1])
-def no_log(y_hat: Tensor, y: Tensor, *, offset: int) -> Tensor:
-    """You pick the right probability, but the log is missing."""
-    return offset - picked(y_hat, y)
-
-
-@cross_entropy.mistake(whole_row=[False, True])
-def entropy(y_hat: Tensor, y: Tensor, *, whole_row: bool) -> Tensor:
-    """You multiply log p by p, as entropy does. Here the factor is the one-hot truth, 1 or 0."""
-    terms = -y_hat * y_hat.log()
-    return terms.sum(dim=1) if whole_row else picked(terms, y)
-
-
-@cross_entropy.mistake()
-def whole_columns(y_hat: Tensor, y: Tensor) -> Tensor:
-    """y_hat[:, y] takes n whole columns. You want one entry of each row, so index the rows too."""
-    return -y_hat[:, y].log()
-
-
-@cross_entropy.mistake()
-def whole_rows(y_hat: Tensor, y: Tensor) -> Tensor:
-    """y_hat[y] takes whole rows. You want one entry of each row, so index rows and columns."""
-    return -y_hat[y].log()
-
-
-@cross_entropy.mistake()
-def swapped_indices(y_hat: Tensor, y: Tensor) -> Tensor:
-    """Your indices are swapped. The example chooses the row, and its label the column."""
-    return -y_hat[y, torch.arange(len(y))].log()
-
-
-@cross_entropy.mistake()
-def predicted_class(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You use the largest probability of each row, not that of the true class."""
-    return -y_hat.amax(dim=1).log()
-
-
-@cross_entropy.mistake()
-def averaged_over_classes(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You average over the classes, which divides the loss by q. The formula has a sum."""
-    return -picked(y_hat, y).log() / y_hat.shape[1]
-
-
-@cross_entropy.mistake()
-def renormalised(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You divide y_hat by its row sums. They are 1 already, but dividing changes the gradient."""
-    return -(picked(y_hat, y) / y_hat.sum(dim=1)).log()
-
-
-@cross_entropy.mistake()
-def times_label(y_hat: Tensor, y: Tensor) -> Tensor:
-    """You multiply by y as if it were one-hot. It holds class numbers, which only say where to
-    look."""
-    return -y * picked(y_hat, y).log()
-
-
-@cross_entropy.mistake(row=[0, -1], shape=[(), (1,)])
-def one_example(y_hat: Tensor, y: Tensor, *, row: int, shape: tuple[int, ...]) -> Tensor:
-    """You return the loss of one example only. Is `return` inside your loop, or does each turn
-    overwrite the one before?"""
-    return oracle(y_hat, y)[row].float().reshape(shape)
+cross_entropy.mistake(
+    "You take the log of every probability before you pick. At a 0 its slope is infinite, and "
+    "autograd turns 0 times that into NaN. What if you picked first?",
+    edit={"torch.log(y_hat": "(y_hat.log()"},
+)
+cross_entropy.mistake(
+    "You multiply a one-hot row by the log of every probability. log 0 is -inf, and 0 times "
+    "that is NaN. What if you picked first?",
+    edit={LOSS: f"-({ONE_HOT}(y, y_hat.shape[1]) * y_hat.log()).sum(dim=1)"},
+)
+cross_entropy.mistake(
+    "one_hot guesses the number of classes from the largest label, but the last classes may not "
+    "occur in y. y_hat knows how many there are.",
+    edit=[
+        {PICK: f"({ONE_HOT}(y) * y_hat).sum(dim=1)"},
+        {LOSS: f"-({ONE_HOT}(y) * y_hat.log()).sum(dim=1)"},
+    ],
+)
+cross_entropy.mistake(
+    "The guard that you add before the log is large enough to change the loss. You need none.",
+    edit={"y]": [f"y] + 1e-{digits}" for digits in range(2, 7)]},
+)
+cross_entropy.mistake(
+    "You clamp the probability so high that it caps the loss. You need no guard.",
+    edit={"y]": [f"y].clamp(min={least})" for least in (5e-3, 1e-2, 0.05, 0.1)]},
+)
+cross_entropy.mistake(
+    "You keep the probability below 1, so certainty still has a loss. log 1 needs no guard.",
+    edit={"y]": [f"y].clamp(max=1 - 1e-{digits})" for digits in range(4, 8)]},
+)
+cross_entropy.mistake(
+    "You add log(1 - p) for the other classes, as the binary loss does. Only y counts here.",
+    edit={LOSS: f"{LOSS} + (1 - {PICK}).log() - (1 - y_hat).log().sum(dim=1)"},
+)
+cross_entropy.mistake(
+    "You apply softmax to y_hat, which holds probabilities already.",
+    edit={"y_hat[": "y_hat.softmax(dim=1)["},
+)
+cross_entropy.mistake(
+    "Your logarithm has the wrong base. The loss uses the natural one.",
+    edit={"torch.log": ["torch.log2", "torch.log10"]},
+)
+cross_entropy.mistake(
+    "You pick the right probability, but the log is missing.",
+    edit={"-torch.log": ["-", "1 - ", ""]},
+)
+cross_entropy.mistake(
+    "The minus sign is missing. The log of a probability is negative, and a loss is not.",
+    edit={"-torch": "torch"},
+)
+cross_entropy.mistake(
+    "You return one number for the whole batch, its mean or its sum, as the English edition of "
+    "the book does. Here each example's own loss is wanted, so that the caller can choose.",
+    edit={"y])": ["y]).mean()", "y]).sum()"]},
+)
+cross_entropy.mistake(
+    "You return a column of shape (n, 1), as gather and an early version of the book give. Here "
+    "the shape is (n,), like that of y.",
+    edit={"y])": "y])[:, None]"},
+)
+cross_entropy.mistake(
+    "You multiply log p by p, as entropy does. Here the factor is the one-hot truth, 1 or 0.",
+    edit={LOSS: [f"{LOSS} * {PICK}", "-(y_hat * y_hat.log()).sum(dim=1)"]},
+)
+cross_entropy.mistake(
+    "y_hat[:, y] takes n whole columns. You want one entry of each row, so index the rows too.",
+    edit={"torch.arange(len(y))": ":"},
+)
+cross_entropy.mistake(
+    "y_hat[y] takes whole rows. You want one entry of each row, so index rows and columns.",
+    edit={"torch.arange(len(y)), ": ""},
+)
+cross_entropy.mistake(
+    "Your indices are swapped. The example chooses the row, and its label the column.",
+    edit={PICK: "y_hat[y, torch.arange(len(y))]"},
+)
+cross_entropy.mistake(
+    "You use the largest probability of each row, not that of the true class.",
+    edit={PICK: "y_hat.amax(dim=1)"},
+)
+cross_entropy.mistake(
+    "You average over the classes, which divides the loss by q. The formula has a sum.",
+    edit={LOSS: f"{LOSS} / y_hat.shape[1]"},
+)
+cross_entropy.mistake(
+    "You divide y_hat by its row sums. They are 1 already, but dividing changes the gradient.",
+    edit={"y]": "y] / y_hat.sum(dim=1)"},
+)
+cross_entropy.mistake(
+    "You multiply by y as if it were one-hot. It holds class numbers, which only say where to "
+    "look.",
+    edit={"torch.log": "y * torch.log"},
+)
+cross_entropy.mistake(
+    "You return the loss of one example only. Is `return` inside your loop, or does each turn "
+    "overwrite the one before?",
+    edit={"y])": ["y])[0]", "y])[-1]", "y])[:1]", "y])[-1:]"]},
+)

@@ -3,9 +3,21 @@ from typing import Any
 
 import numpy as np
 import torch
+from hypothesis import strategies as st
 from torch import Tensor
 
-from grader.kit import Draw, Part, Student, expect, expect_tensor, expect_tuple, one_of
+from grader.kit import (
+    Draw,
+    Message,
+    Part,
+    Student,
+    expect,
+    expect_tensor,
+    expect_tuple,
+    one_of,
+    showing,
+    tensor,
+)
 
 HINTS = [
     "Leave the data where it is, and shuffle the row numbers 0 to n - 1 instead.",
@@ -13,7 +25,7 @@ HINTS = [
     "Walk through the order in slices of batch_size. For each, yield features and labels at it.",
 ]
 
-data_iter = Part("data_iter", banned=["torch.utils.data.*"])
+data_iter = Part("data_iter", banned=["torch.utils.data.*"], is_random=True)
 
 DataIter = Callable[[int, Tensor, Tensor], Iterator[Any]]
 Example = tuple[bytes, bytes]
@@ -24,35 +36,30 @@ BIASED = (
 )
 
 
-def some_features(draw: Draw) -> Tensor:
-    return draw.uniform(draw.choose(["n d", "n", "n d 2"]))
-
-
 def some_labels(draw: Draw) -> Tensor:
     n = len(draw.inputs["features"])
-    labels = draw.uniform((n,)) if draw.choose([True, False]) else torch.arange(n)
+    labels = draw(one_of(torch.arange(n), tensor("n"), lambda draw: draw.integers("n", 3)))
     return labels.reshape(draw.choose([(n,), (n, 1)]))
 
 
+def batch_sizes(draw: Draw) -> int:
+    """A long pass has few batches, for speed."""
+    n = len(draw.inputs["features"])
+    return max(n // 8, draw.choose([2, 3, 1, 4, n, n + 1, n - 1, 5, 6, 7, 8, 10, 3 * n]), 1)
+
+
 def numbered(n: int, batch_size: int) -> dict[str, Any]:
-    return {
-        "features": torch.arange(n)[:, None] * 10.0,
-        "labels": torch.arange(n),
-        "batch_size": batch_size,
-    }
-
-
-DATA: dict[str, Any] = {
-    "features": some_features,
-    "labels": some_labels,
-    "batch_size": one_of(2, 1, 4, 3, 11),
-}
+    rows = torch.arange(n)
+    return {"features": rows[:, None] * 10.0, "labels": rows, "batch_size": batch_size}
 
 
 def one_pass(data_iter: DataIter, batch_size: int, features: Tensor, labels: Tensor) -> Any:
-    # zip stops an iterator that would never end.
-    batches = zip(range(len(labels) + 2), data_iter(batch_size, features, labels), strict=False)
-    return [batch for _, batch in batches]
+    batches = []
+    for batch in data_iter(batch_size, features, labels):
+        batches.append(batch)
+        if len(batches) > len(labels) + 1:
+            break
+    return batches
 
 
 def examples_in(X: Tensor, y: Tensor) -> list[Example]:
@@ -68,18 +75,20 @@ def batches_of(student: Student, batch_size: int, features: Tensor, labels: Tens
     for batch in batches:
         X, y = expect_tuple(batch, "X, y", "A batch")
         for name, part, whole in (("X", X, features), ("y", y, labels)):
-            is_bent = isinstance(part, Tensor) and part.dim() != whole.dim()
+            what = Message("A batch's {name}", name=name)
             expect(
-                not is_bent,
-                f"A batch's {name} has the wrong number of dimensions.",
+                not isinstance(part, Tensor) or part.dim() == whole.dim(),
+                Message("{what} has the wrong number of dimensions.", what=what),
                 got=part,
                 mistake="You squeeze or reshape a batch. Picking rows keeps the other sizes.",
             )
-            rows = len(X) if isinstance(X, Tensor) else 0
-            expect_tensor(part, (rows, *whole.shape[1:]), f"A batch's {name}")
+            expect_tensor(part, (len(X) if isinstance(X, Tensor) else 0, *whole.shape[1:]), what)
             expect(
                 part.is_floating_point() == whole.is_floating_point(),
-                f"A batch's {name} is {part.dtype}, not {whole.dtype}.",
+                Message(
+                    "{what} is {got}, not {right}.", what=what, got=part.dtype, right=whole.dtype
+                ),
+                got=part,
                 mistake="You convert the data to another dtype. Class labels must stay integers.",
             )
     return batches
@@ -109,7 +118,9 @@ def wrong_sizes(sizes: list[int], n: int, batch_size: int) -> str | None:
 
 
 def wrong_examples(got: list[Example], right: list[Example], batches: list[Any]) -> str | None:
-    if len(batches) > 2 and all(torch.equal(X, batches[0][0]) for X, _ in batches[:-1]):
+    if len(batches) <= 2:
+        return None
+    if all(torch.equal(X, batches[0][0]) for X, _ in batches[:-1]):
         return "All your batches are the same. Do you reuse one buffer, or the same rows, for each?"
     if set(got) <= set(right):
         return (
@@ -125,58 +136,81 @@ def wrong_examples(got: list[Example], right: list[Example], batches: list[Any])
 
 
 @data_iter.check(
-    "value", basic=True, always=[numbered(3, 2), numbered(24, 2), numbered(24, 12)], **DATA
+    "value",
+    basic=True,
+    points=4,
+    always=[numbered(3, 2), numbered(24, 2), numbered(24, 12)],
+    features=tensor("n d<=4"),
+    labels=some_labels,
+    batch_size=batch_sizes,
 )
 def one_of_each(student: Student, features: Tensor, labels: Tensor, batch_size: int) -> None:
     """Each example comes exactly once, with its label, and only the last batch may be short."""
     batches, n = batches_of(student, batch_size, features, labels), len(labels)
     sizes = [len(X) for X, _ in batches]
     right_sizes = [len(rows) for rows in labels.split(batch_size)]
-    mistake = wrong_sizes(sizes, n, batch_size) if sizes != right_sizes else None
-    expect(
-        sizes == right_sizes,
-        "The batch sizes are wrong.",
-        got=sizes,
-        expected=right_sizes,
-        mistake=mistake,
-    )
+    if sizes != right_sizes:
+        said, mistake = "The batch sizes are wrong.", wrong_sizes(sizes, n, batch_size)
+        with showing("[len(X) for X, y in result]"):
+            expect(False, said, got=sizes, expected=right_sizes, mistake=mistake)
     got, right = [e for X, y in batches for e in examples_in(X, y)], examples_in(features, labels)
     if sorted(got) != sorted(right):
-        mistake = wrong_examples(got, right, batches)
+        mistake = wrong_examples(got, right, batches) if len(set(right)) == n else None
         expect(False, "These are not the given examples.", got=batches, mistake=mistake)
 
 
-def orders(data_iter: DataIter, n: int, batch_size: int, passes: int) -> Any:
-    rows = torch.arange(n)
-    return torch.stack(
-        [torch.cat([y for _, y in data_iter(batch_size, rows * 1.0, rows)]) for _ in range(passes)]
-    )
+def orders(data_iter: DataIter, batch_size: int, rows: Tensor, passes: int) -> Any:
+    orders = []
+    for _ in range(passes):
+        orders.append(torch.cat([y for X, y in data_iter(batch_size, rows[:, None] * 1.0, rows)]))
+    return torch.stack(orders)
 
 
-@data_iter.check("probability", basic=True, replay=False, cases=2, batch_size=one_of(4, 20))
-def shuffled(student: Student, batch_size: int) -> None:
+@data_iter.check(
+    "probability",
+    basic=True,
+    points=2.5,
+    cases=12,
+    replay=["device"],
+    always=[{"n": 12, "batch_size": size} for size in (4, 12, 1)],
+    n=st.integers(12, 16),
+    batch_size=one_of(4, 20, 5, 6),
+)
+def shuffled(student: Student, n: int, batch_size: int) -> None:
     """The order is random, and new on each call."""
-    # Of five fair shuffles of 12, two are equal once in 48 million times.
-    passes = expect_tensor(student.run(orders, 12, batch_size, 5), (5, 12))
-    distinct = len(passes.unique(dim=0))
-    groups = {frozenset(rows.tolist()) for order in passes for rows in order.split(batch_size)}
-    is_sorted = all((batch.diff() > 0).all() for batch in passes.split(batch_size, dim=1))
-    if (passes == torch.arange(12)).all():
+    # In all these cases together, a fair shuffle fails less than once in 10 million runs.
+    passes = expect_tensor(student.run(orders, batch_size, torch.arange(n), 4), (4, n))
+    distinct, batches = len(passes.unique(dim=0)), passes.split(batch_size, dim=1)
+    groups = {frozenset(rows.tolist()) for batch in batches for rows in batch}
+    stay_together = 1 < batch_size < n and len(groups) == len(batches)
+    is_sorted = batch_size > 1 and all((batch.diff() > 0).all() for batch in batches)
+    if (passes == torch.arange(n)).all():
         mistake = "You do not shuffle, or you shuffle a list and then do not use it."
     elif distinct == 1:
         mistake = "Every call gives the same order. Do you set a seed, or keep the order?"
-    elif len(groups) == 3:
+    elif stay_together:
         mistake = "The same examples stay together. Shuffle before you cut them into batches."
     elif is_sorted:
         mistake = "Within a batch, examples keep their stored order. Do you sort, or use a mask?"
     else:
         mistake = BIASED
-    message = f"With batch_size {batch_size}, these five passes are not well shuffled."
-    is_mixed = distinct == 5 and len(groups) != 3 and not is_sorted
-    expect(is_mixed, message, got=passes, mistake=mistake)
+    is_mixed = distinct == 4 and not stay_together and not is_sorted
+    expect(is_mixed, "These four passes are not well shuffled.", got=passes, mistake=mistake)
 
 
-@data_iter.check("contract", replay=False, always=[numbered(2, 1)])
+@data_iter.check(
+    "value",
+    points=1,
+    features=one_of(tensor("n"), tensor("n d<=3 2"), tensor("n d"), tensor("n 2 2 2")),
+    labels=some_labels,
+    batch_size=batch_sizes,
+)
+def any_features(student: Student, features: Tensor, labels: Tensor, batch_size: int) -> None:
+    """An example may be one number, a row or an image."""
+    one_of_each(student, features, labels, batch_size)
+
+
+@data_iter.check("contract", points=0.25, replay=False, always=[numbered(2, 1)])
 def is_an_iterator(student: Student, features: Tensor, labels: Tensor, batch_size: int) -> None:
     """next() draws a batch from what you return."""
     mistake = "You return a list or another container. `yield` or iter() makes an iterator."
@@ -192,12 +226,14 @@ def has_next(data_iter: DataIter, batch_size: int, features: Tensor, labels: Ten
 
 
 def interleaved(data_iter: DataIter, rows: Tensor) -> Any:
-    one, other = iter(data_iter(2, rows * 1.0, rows)), iter(data_iter(2, rows * 1.0, rows))
-    labels = [next(one)[1], next(other)[1], *(y for _, y in one)]
-    return torch.cat([labels[0], *labels[2:]]).sort().values
+    one = iter(data_iter(2, rows[:, None] * 1.0, rows))
+    other = iter(data_iter(2, rows[:, None] * 1.0, rows))
+    first = next(one)
+    next(other)
+    return torch.cat([y for X, y in [first, *one]]).sort().values
 
 
-@data_iter.check("contract", replay=False, always=[{"rows": torch.arange(12)}])
+@data_iter.check("contract", points=0.25, replay=False, always=[{"rows": torch.arange(12)}])
 def passes_are_independent(student: Student, rows: Tensor) -> None:
     """A pass still has each example once when another pass starts in the middle of it."""
     got = student.run(interleaved, rows)
@@ -207,19 +243,21 @@ def passes_are_independent(student: Student, rows: Tensor) -> None:
     )
 
 
-@data_iter.check("probability", replay=False)
+@data_iter.check("probability", points=0.5, replay=["device"])
 def every_order_occurs(student: Student) -> None:
     """Three examples come in all six orders. (A fair shuffle fails once in 10 million runs.)"""
-    seen = sorted({tuple(order) for order in student.run(orders, 3, 2, 100).tolist()})
-    expect(len(seen) == 6, "In 100 passes, only these orders came up.", got=seen, mistake=BIASED)
+    seen = student.run(orders, 3, torch.arange(3), 100).unique(dim=0)
+    with showing("result.unique(dim=0)"):
+        expect(len(seen) == 6, "In 100 passes, only these orders came.", got=seen, mistake=BIASED)
 
 
-@data_iter.check("probability", replay=False)
+@data_iter.check("probability", points=0.5, replay=["device"])
 def uniform_order(student: Student) -> None:
     """In a long pass, no place or neighbour is favoured. (A fair shuffle fails this less than
     once in 2 million runs.)"""
     n, passes = 1200, 10
-    order = expect_tensor(student.run(orders, n, 400, passes), (passes, n)).long().numpy() % n
+    got = expect_tensor(student.run(orders, 400, torch.arange(n), passes), (passes, n))
+    order = got.long().numpy() % n
     places = np.broadcast_to(np.arange(n), order.shape)
     fifths = np.bincount((5 * (5 * places // n) + 5 * order // n).ravel(), minlength=25)
     chi_squared = ((fifths - order.size / 25) ** 2).sum() / (order.size / 25)

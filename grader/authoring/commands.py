@@ -30,7 +30,38 @@ def stubs(course: Course) -> int:
     return write_stubs(course)
 
 
+@click.command()
+@arguments.names
+@click.option("--seeds", type=click.IntRange(1), default=1, metavar="N", help="Try N seeds.")
+@click.option("--mutants", is_flag=True, help="Also grade small changes to each solution.")
+@click.option(
+    "--show",
+    metavar="WORDS",
+    help="Print the report of each wrong answer or mistake whose name holds these words.",
+)
+@arguments.seed
+@arguments.device
+@arguments.jobs
+@arguments.course
+def verify(
+    names: tuple[str, ...],
+    seeds: int,
+    mutants: bool,
+    show: str | None,
+    seed: int | None,
+    device: str | None,
+    jobs: int | None,
+    course: Course,
+) -> int:
+    """Test a course's checks."""
+    from grader.authoring.verify import Plan, verify
+    from grader.batch.grading import cores
+
+    plan = Plan(arguments.options_of(course, seed, device or "auto"), seeds, mutants, show)
+    return verify(plan, course.select(names) or course.names, jobs or cores())
+
+
 export = click.Group(
     "export", [handout, gradescope], help="Write a handout, or a Gradescope autograder."
 )
-COMMANDS = [export, stubs]
+COMMANDS = [verify, stubs, export]

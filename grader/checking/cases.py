@@ -10,7 +10,7 @@ import torch
 from msgspec import Struct, structs
 from torch import Tensor
 
-from grader.kit.show import spaced_out
+from grader.kit.show import padded
 from grader.worker.values import Code, decode, encode, tensors_in
 from grader.worker.wire import Call
 
@@ -114,7 +114,10 @@ def sliced(tensor: Tensor) -> Tensor:
     """The same values, with gaps between them in memory."""
     if not tensor.dim():
         return tensor
-    return spaced_out(tensor.detach())[..., ::2].requires_grad_(tensor.requires_grad)
+    wider = padded(tensor.detach())
+    return (wider[::2] if tensor.dim() == 1 else wider[..., :-1]).requires_grad_(
+        tensor.requires_grad
+    )
 
 
 def transposed(tensor: Tensor) -> Tensor:

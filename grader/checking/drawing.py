@@ -1,27 +1,32 @@
 """Hypothesis draws a check's cases, and shrinks a failing one. Both depend on the seed alone."""
 
 import contextlib
+import functools
 import itertools
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.errors import NoSuchExample, Unsatisfiable
+from hypothesis.errors import NoSuchExample
 from hypothesis.internal.conjecture import providers
 
 from grader.checking.cases import Case, blandness, case_of, digest, weight
 from grader.kit.inputs import DRAWS
 from grader.kit.part import Check, Part
 
-ORDINARY_CASES = 120  # for a part's first basic check
-OTHER_CASES = 180  # for its other checks together
+ALL_CASES = 300  # that a part draws at least
+ORDINARY_CASES = 120  # of them, for its first basic check
 FEWEST_CASES = 30
 TRAINING_CASES = 10
 USUAL_EXAMPLES = 100  # what --examples is measured against where a check names its own number
 SHRINK_CALLS = 150
+# After its first ten examples, most of a run is slight variations. Short runs cover more ground.
+RUN_LENGTH = 14
+ORDINALS = 1000  # that each run has to itself
+IDLE_RUNS = 3  # in a row that find nothing new: then there is little more to find
 
 
 class Drawn(NamedTuple):
@@ -36,17 +41,20 @@ class Enough(BaseException):
 
 def count_of(part: Part, check: Check, examples: int | None) -> int:
     """How many cases the check draws, not counting those with a size of 1."""
-    sharing = [c for c in part.checks if c.inputs and c.cases is None and c.kind != "convergence"]
-    if not check.inputs:
-        return 0
+    drawing = [each for each in part.checks if each.inputs]
+    fixed = {
+        each: TRAINING_CASES if each.cases is None else each.cases
+        for each in drawing
+        if each.cases is not None or each.kind == "convergence"
+    }
+    sharing, rest = [each for each in drawing if each not in fixed], ALL_CASES - sum(fixed.values())
     if check not in sharing:
-        own = TRAINING_CASES if check.cases is None else check.cases
-        return math.ceil(own * (examples or USUAL_EXAMPLES) / USUAL_EXAMPLES)
+        return math.ceil(fixed.get(check, 0) * (examples or USUAL_EXAMPLES) / USUAL_EXAMPLES)
     if examples:
         return examples
     if check is sharing[0]:
-        return ORDINARY_CASES + OTHER_CASES * (len(sharing) == 1)
-    return max(FEWEST_CASES, math.ceil(OTHER_CASES / (len(sharing) - 1)))
+        return max(ORDINARY_CASES, rest * (len(sharing) == 1))
+    return max(FEWEST_CASES, math.ceil((rest - ORDINARY_CASES) / (len(sharing) - 1)))
 
 
 def seed_for(*labels: object) -> int:
@@ -63,22 +71,22 @@ def inputs_of(draw: st.DrawFn, check: Check, given: dict[str, Any]) -> Drawn:
 
 
 class Drawing:
-    """Hypothesis's run for one check. Every run with this seed meets the same examples."""
+    """Hypothesis's runs for one check. With the same seed they meet the same examples."""
 
     def __init__(self, part: Part, check: Check, seed: int, examples: int | None) -> None:
         self.check, self.count = check, count_of(part, check, examples)
         self.labels = seed, part.exercise, part.name, check.name
 
-    def search(self, is_found: Callable[[Drawn], bool], given: dict[str, Any]) -> None:
+    def search(self, run: int, is_found: Callable[[Drawn], bool], given: dict[str, Any]) -> None:
         settings = hypothesis.settings(
             hypothesis.settings.get_profile("default"),  # and not the one for CI
-            max_examples=4 * self.count + 30,  # room for repeats, and for sizes of 1
+            max_examples=RUN_LENGTH,
             database=None,
             phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
             deadline=None,
             verbosity=hypothesis.Verbosity.quiet,
         )
-        chance = random.Random(repr((self.labels, sorted(given))))
+        chance = random.Random(repr((self.labels, run)))
         # Hypothesis mixes in the constants of whichever modules are loaded, and has no switch.
         harvest = providers._get_local_constants
         providers._get_local_constants = providers.Constants  # type: ignore[attr-defined]
@@ -86,7 +94,9 @@ class Drawing:
         try:
             with contextlib.suppress(Enough, NoSuchExample):
                 strategy = inputs_of(self.check, given)
-                hypothesis.find(strategy, is_found, settings=settings, random=chance)
+                hypothesis.find(
+                    strategy, lambda drawn: is_found(drawn), settings=settings, random=chance
+                )
         finally:
             providers._get_local_constants = harvest
             providers.CONSTANTS_CACHE.cache.clear()
@@ -110,16 +120,15 @@ class Drawing:
 
         if self.check.inputs.keys() <= given.keys():
             return {name: given[name] for name in [*self.check.inputs, *given]}
-        self.search(note, given)
+        self.search(-1, note, given)
         return found[-1]
 
     def drawn_cases(self) -> list[tuple[Case, Drawn]]:
         """`count` distinct ones if there are that many, and a few more with a size of 1."""
         room = {False: self.count, True: math.ceil(self.count / 6)}
         found: dict[object, tuple[Case, Drawn]] = {}
-        ordinals = itertools.count()
 
-        def note(drawn: Drawn) -> bool:
+        def note(ordinals: Iterator[int], drawn: Drawn) -> bool:
             ordinal = next(ordinals)
             case = case_of(self.check.name, seed_for(self.labels, ordinal), drawn.inputs, ordinal)
             if room[drawn.has_size_one] and (key := case.data or ordinal) not in found:
@@ -129,14 +138,20 @@ class Drawing:
                 raise Enough
             return False
 
-        if self.count:
-            with contextlib.suppress(Unsatisfiable):
-                self.search(note, {})
+        idle_runs = 0
+        for run in itertools.count():
+            if not room[False] or idle_runs == IDLE_RUNS:
+                break
+            before = len(found)
+            self.search(run, functools.partial(note, itertools.count(run * ORDINALS)), {})
+            idle_runs = idle_runs + 1 if len(found) == before else 0
         return list(found.values())
 
     def shrink(self, case: Case, fails: Callable[[Case], bool]) -> Case:
         """Draws again as far as the failing case, and lets Hypothesis shrink from there."""
-        best, ordinals = case, itertools.count()
+        assert case.ordinal is not None
+        run = case.ordinal // ORDINALS
+        best, ordinals = case, itertools.count(run * ORDINALS)
         verdicts: dict[object, bool] = {}
         start: list[Drawn] = []
 
@@ -156,7 +171,7 @@ class Drawing:
             return verdicts[key]
 
         with contextlib.suppress(hypothesis.errors.Flaky):  # an answer may be, and has failed
-            self.search(is_found, {})
+            self.search(run, is_found, {})
         return best
 
 

@@ -5,12 +5,13 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
-from grader.checking.unreadable import FILE_RUNS, screen
-from grader.course import Course
+from grader.checking.blame import blame_earlier
+from grader.checking.unreadable import screen
+from grader.errors import CourseError
 from grader.options import Options
-from grader.results import CheckResult, ExerciseResult
+from grader.results import ExerciseResult
 from grader.sandbox.launching import Host, open_host
-from grader.sources import Task, task_for
+from grader.sources import Task
 
 if TYPE_CHECKING:
     from grader.sandbox.watchdog import Worker
@@ -49,7 +50,7 @@ class Judge:
         """A worker for any of these exercises. It starts its device without our waiting."""
         host = self.warm_up()
 
-        from grader.kit.part import parts_of
+        from grader.checking.parts import parts_of
         from grader.sandbox.watchdog import Worker
 
         preload = [
@@ -64,9 +65,12 @@ class Judge:
         """Does now what would slow the next verdict on any of these exercises."""
         self.ready = self.ready or self.hire(names)
 
-        from grader.checking.session import draw_cases
+        from grader.checking.parts import parts_of
+        from grader.checking.transcript import transcript_of
 
-        draw_cases(names, self.options)
+        for part in (part for name in names for part in parts_of(self.options.course, name)):
+            if not self.is_cancelled():  # the first time ever, drawing takes a while
+                transcript_of(self.options, part)
 
     def __call__(self, task: Task) -> ExerciseResult:
         if result := screen(task, self.options):
@@ -76,6 +80,8 @@ class Judge:
             result, used = self.examine(task)
             blame_earlier(self.options.course, task, result.failures, used, self)
             return result
+        except CourseError as error:
+            return broken(task.name, f"The course is broken, for its author to mend. {error}")
         except Exception:
             self.__exit__()  # the host may be what broke
             return broken(task.name, traceback.format_exc())
@@ -92,55 +98,3 @@ class Judge:
 
 def broken(name: str, error: str) -> ExerciseResult:
     return ExerciseResult(name, "error", None, error=error, repeatable=False)
-
-
-def blame_earlier(
-    course: Course,
-    task: Task,
-    failures: list[CheckResult],
-    used: dict[str, list[str]],
-    grade: Callable[[Task], ExerciseResult],
-) -> None:
-    """Sends the student to an earlier exercise whose own fault showed in this one."""
-    for name in course.names[: course.names.index(task.name)]:
-        involved = [
-            (failure, functions)
-            for failure in failures
-            if (functions := functions_involved(name, failure, used.get(failure.name, [])))
-            if name in task.files and not (failure.mistake or "").startswith("Fix ")
-        ]
-        if not involved:
-            continue
-        earlier = grade(task_for(name, task.files))
-        for failure, functions in involved:
-            if is_cause(course, earlier, failure, functions):
-                why = "is not written yet" if earlier.status == "todo" else "fails its own checks"
-                failure.mistake = f"Fix {name} first: this file uses it, and it {why}."
-
-
-def functions_involved(name: str, failure: CheckResult, used: list[str]) -> set[str]:
-    functions = {label.partition(".")[2] for label in used if label.startswith(f"{name}.")}
-    return functions | ({FILE_RUNS} if (failure.location or "").startswith(f"{name}.py") else set())
-
-
-def is_cause(
-    course: Course, earlier: ExerciseResult, failure: CheckResult, functions: set[str]
-) -> bool:
-    """It is if it raised, is wrong on ordinary values, or breaks the very same rule.
-
-    Its rarer faults count when nothing else explains the failure.
-    """
-    from grader.kit.part import parts_of
-
-    if earlier.status == "todo" or earlier.failures and FILE_RUNS in functions:
-        return True
-    parts = parts_of(course, earlier.name)
-    for own in earlier.failures:
-        function, _, check = own.name.rpartition(".")
-        [part] = [part for part in parts if part.name == function] or parts[:1]
-        is_basic = any(declared.basic for declared in part.checks if declared.name == check)
-        is_same = check == failure.name.rpartition(".")[2] or own.kind == failure.kind == "gradient"
-        is_rare = own.kind != "contract" and not failure.mistake
-        if part.name in functions and (is_basic or is_same or is_rare):
-            return True
-    return False

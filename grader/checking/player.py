@@ -83,7 +83,12 @@ class Player:
         for rule, breach in breaches:
             self.breaches.setdefault(rule.name, breach)
         is_as_recorded = [exchange.call for exchange in trial.exchanges] == case.calls
-        if is_as_recorded and not trial.failure and not breaches and len(case.passes) < KNOWN_PASSES:
+        if (
+            is_as_recorded
+            and not trial.failure
+            and not breaches
+            and len(case.passes) < KNOWN_PASSES
+        ):
             case.passes.add(digest(exchange.reply.value for exchange in trial.exchanges))
         return trial
 

@@ -13,7 +13,7 @@ from grader.checking.transcript import Group, examiner_of, transcript_of
 from grader.checking.trial import Trial
 from grader.checking.unreadable import FILE_RUNS
 from grader.kit.part import Check, Part
-from grader.kit.show import brief
+from grader.kit.show import DIGITS, brief
 from grader.kit.student import NOTHING, Stopped
 from grader.limits import KB
 from grader.messages import Message, as_message
@@ -55,10 +55,14 @@ class Sitting:
         groups = [group for group in groups if check.body or group.check in passed]
         trial = self.player.breaches.get(check.name)
         if not trial and not self.is_over():
-            trial = self.first_failure(groups, result) or self.player.breaches.get(check.name)
+            trial = self.first_failure(groups, result)
+            trial = self.player.breaches.get(check.name, trial)
             is_tried = groups or check in (house_rules.SIDE_EFFECTS, house_rules.BUILT_INS)
             result.status = "passed" if is_tried and not trial else "skipped"
-        if check is not house_rules.BUILT_INS and house_rules.BUILT_INS.name in self.player.breaches:
+        if (
+            check is not house_rules.BUILT_INS
+            and house_rules.BUILT_INS.name in self.player.breaches
+        ):
             result.status = "skipped"
         elif trial and not any(is_same_error(trial, old) for old in self.failed.values()):
             result.status, self.failed[check] = "failed", trial
@@ -159,14 +163,19 @@ class Session:
             result.mistake = as_message(failure.mistake)
             result.mistake_id = result.mistake.id
         result.example, result.location = example(part, trial, libraries), reply.location
-        result.got = None if failure.got is NOTHING else brief(failure.got)
-        result.expected = None if failure.expected is NOTHING else brief(failure.expected)
+        result.got, result.expected = told_apart(failure.got, failure.expected)
         result.printed = reply.printed[: self.room] or None
         self.room -= len(result.printed or "")
 
 
 def checks_of(options: Options, part: Part) -> list[Check]:
     return transcript_of(options, part).checks(part)
+
+
+def told_apart(*values: object) -> list[str | None]:
+    """With more digits, where the usual ones are the same."""
+    texts = [[None if v is NOTHING else brief(v, digits) for v in values] for digits in DIGITS]
+    return next((pair for pair in texts if pair[0] != pair[1]), texts[0])
 
 
 def is_same_error(trial: Trial, earlier: Trial) -> bool:

@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
 from grader import sources
 from grader.checking.parts import authors_fault
 from grader.course import Course
 from grader.errors import CourseError
 from grader.kit.part import Mistake, Part
-from grader.kit.student import Send
 from grader.worker.runner import Runner
 from grader.worker.wire import Call, Reply
 
@@ -47,27 +48,35 @@ class Program:
             tree = ast.parse(code, file := str(self.course.solution_file(name)))
             own = {"__import__": self.importing, "one_more_turn": self.one_more_turn}
             vars(module)["__builtins__"] = vars(builtins) | own
-            exec(compile(counting_turns(tree) if self.changes else tree, file, "exec"), vars(module))
+            exec(
+                compile(counting_turns(tree) if self.changes else tree, file, "exec"), vars(module)
+            )
         return self.modules[name]
 
     def importing(self, name: str, *args: Any, **kwargs: Any) -> ModuleType:
-        is_solution = name in self.course.solutions()
-        return self.module(name) if is_solution else __import__(name, *args, **kwargs)
+        if (own := name.removeprefix("exercises.")) in self.course.solutions():
+            return self.module(own)
+        return __import__(name, *args, **kwargs)
 
     def one_more_turn(self) -> None:
         self.turns += 1
         if self.turns > MOST_TURNS:
             raise TimeoutError("a loop in an edited solution does not end")
 
-    def sender(self, **replaced: Any) -> Send:
-        """Our own code needs no bans."""
-        runner = Runner(defined=vars(self.main) | replaced)
+    def runner(self, **replaced: Any) -> Runner:
+        return OwnRunner(self, vars(self.main) | replaced)
 
-        def send(call: Call) -> Reply:
-            self.turns = 0
-            return runner.call(Call(call.body, call.names, call.arguments, [], call.device, call.seed))
 
-        return send
+class OwnRunner(Runner):
+    """The course's own code needs no bans."""
+
+    def __init__(self, program: Program, defined: dict[str, Any]) -> None:
+        super().__init__(defined=defined)
+        self.program = program
+
+    def call(self, request: Call) -> Reply:
+        self.program.turns = 0
+        return super().call(structs.replace(request, banned=[]))
 
 
 def counting_turns(tree: ast.Module) -> ast.Module:
@@ -82,10 +91,15 @@ def code_of(course: Course, name: str) -> str:
     source = course.solutions()[name]
     lines = importlib.util.decode_source(source).split("\n")
     for node in ast.walk(sources.parse(source)):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
             first, last = node.body[0].lineno - 1, node.body[0].end_lineno or 0
             if lines[first].lstrip().startswith(("'", '"', 'r"')):
-                lines[first:last] = [" " * node.body[0].col_offset + '""', *[""] * (last - first - 1)]
+                lines[first:last] = [
+                    " " * node.body[0].col_offset + '""',
+                    *[""] * (last - first - 1),
+                ]
     return "\n".join(lines)
 
 
@@ -95,16 +109,16 @@ def solution_of(course: Course, exercise: str) -> Program:
         return Program(course, exercise)
 
 
-def wrong_answer(course: Course, part: Part, *mistakes: Mistake) -> Send:
+def wrong_answer(course: Course, part: Part, *mistakes: Mistake) -> Runner:
     """One formula, or the solution with the edits of all these mistakes."""
     with authors_fault(f"The mistake {mistakes[0].message!r} of {part.exercise}"):
         if formula := mistakes[0].formula:
             program = solution_of(course, part.exercise)
             if "solution" in inspect.signature(formula).parameters:
                 formula = functools.partial(formula, solution=program.main)
-            return program.sender(**{part.name: formula})
+            return program.runner(**{part.name: formula})
         changes = [change for each in mistakes for change in changes_of(course, part, each)]
-        return Program(course, part.exercise, changes).sender()
+        return Program(course, part.exercise, changes).runner()
 
 
 @functools.cache

@@ -24,7 +24,7 @@ from grader.worker.values import map_tensors, tensors_in
 from grader.worker.wire import SIMULATED
 
 TELLING_CASES = 10  # of a check's drawn ones. These also run on the other device
-REPLAYED_CASES = 2  # in float64, and in each other layout; twice that for a basic check
+REPLAYED_CASES = 2  # in float64, and in other layouts; twice that for a basic check
 UNFAIR_SHARE = 0.01  # of a check's drawn cases, which are left out if the solution fails them
 ADVICE = {
     house_rules.DEVICE.name: " A probe has to make its tensors from its inputs, as with "
@@ -95,8 +95,8 @@ def unseal(course: Course, part: Part, what: str) -> bytes:
 def examiner_of(course: Course, part: Part) -> Examiner:
     if course.sealed:
         return Examiner(part, None)
-    sender = functools.cache(lambda: solution_of(course, part.exercise).sender())
-    return Examiner(part, lambda call: sender()(call))
+    runner = functools.cache(lambda: solution_of(course, part.exercise).runner())
+    return Examiner(part, lambda call: runner()(call))
 
 
 class Recorder:
@@ -119,7 +119,9 @@ class Recorder:
         weights |= {case: weight(d.inputs) + d.has_pattern for case, d in drawn}
         patterned = {case for case, d in drawn if d.has_pattern}
         usual, narrow = (
-            sorted((case for case, d in drawn if d.has_size_one == is_narrow), key=weights.__getitem__)
+            sorted(
+                (case for case, d in drawn if d.has_size_one == is_narrow), key=weights.__getitem__
+            )
             for is_narrow in (False, True)
         )
         if not explicit and not usual:  # then a size of 1 is what this check is about
@@ -129,7 +131,11 @@ class Recorder:
         usual = self.solved(usual, check.name, spare=int(UNFAIR_SHARE * len(drawn)))
         narrow = self.solved(narrow, house_rules.SIZE_ONE.name)
         telling = most_telling(usual, patterned)
-        for case in [*self.solved(explicit, check.name), *telling, *most_telling(narrow, patterned)]:
+        for case in [
+            *self.solved(explicit, check.name),
+            *telling,
+            *most_telling(narrow, patterned),
+        ]:
             case.is_telling = True
         self.add(check, check.name, sorted(explicit + usual, key=weights.__getitem__))
         self.add(check, house_rules.SIZE_ONE.name, narrow)
@@ -137,13 +143,12 @@ class Recorder:
 
     def record_replays(self, check: Check, telling: list[Case], explicit: list[Case]) -> None:
         """Cases that a student has passed are tried again under each house rule's conditions."""
-        few = spread(telling or explicit, REPLAYED_CASES * (1 + check.basic))
-        # With explicit ones among them, since float64 moves the extremes.
-        doubled = few + explicit * bool(telling)
+        count = REPLAYED_CASES * (1 + check.basic)
+        deepest = sorted(telling or explicit, key=most_dimensions, reverse=True)[: count // 2]
         moved = [case for case in telling + explicit if case in self.have_tensors]
         replays = {
-            house_rules.DTYPE.name: changed(doubled, in_float64),
-            house_rules.LAYOUT.name: changed(few[::2], transposed) + changed(few[1::2] or few, sliced),
+            house_rules.DTYPE.name: changed(spread(telling, count) + explicit, in_float64),
+            house_rules.LAYOUT.name: changed(deepest, transposed) + changed(deepest, sliced),
             house_rules.DEVICE.name: [case.on(SIMULATED) for case in moved[:TELLING_CASES]],
         }
         for rule in check.replay:
@@ -174,7 +179,9 @@ class Recorder:
 
     def complaint(self, trial: Trial, marks: str) -> str:
         rule = f", under the rule {marks}" if marks != trial.case.check else ""
-        inputs = "".join(f"\n  {name} = {brief(value)}" for name, value in trial.case.inputs.items())
+        inputs = "".join(
+            f"\n  {name} = {brief(value)}" for name, value in trial.case.inputs.items()
+        )
         return (
             f"{self.course.solution_file(self.part.exercise)} fails its own check "
             f"{trial.case.check}{rule}: {trial.failure}{ADVICE.get(marks, '')}{inputs}"
@@ -186,6 +193,10 @@ def most_telling(cases: list[Case], patterned: set[Case]) -> list[Case]:
     plain = [case for case in cases if case not in patterned]
     pool = plain if len(plain) >= TELLING_CASES else cases
     return spread(pool[: max(TELLING_CASES, 2 * len(pool) // 3)], TELLING_CASES)
+
+
+def most_dimensions(case: Case) -> int:
+    return max((tensor.dim() for tensor in tensors_in(case.inputs)), default=0)
 
 
 def spread(cases: list[Case], count: int) -> list[Case]:

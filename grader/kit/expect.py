@@ -197,9 +197,8 @@ def expect_gradient(
         doubles = [widened(a).requires_grad_() if is_differentiable(a) else a for a in args]
         output = oracle(*doubles)
         upstream = function.upstream(output.shape)
-        right = torch.autograd.grad(
-            output, [*filter(is_differentiable, doubles)], upstream, allow_unused=True
-        )
+        wanted = [*filter(is_differentiable, doubles)]
+        right = torch.autograd.grad((output * upstream).sum(), wanted, allow_unused=True)
     gradients = function.gradient(*args, upstream=upstream)
     leaves = filter(is_differentiable, args)
     for (name, got), expected, leaf in zip(gradients.items(), right, leaves, strict=True):

@@ -25,7 +25,8 @@ LARGE_SIZES = [*range(11, 21), 24, 31, 32, 33, 50, 64, 65, 100, 128, 129]
 REACHES: list[str | int] = [*["small"] * 5, *["usual"] * 11, 0, 1, 2, 3]
 DIGITS = [0, 2, 2, 2, 5]
 OWN_ENTRIES = 4  # Hypothesis draws these one by one, and a seed for the others, for speed
-GRID = 600  # steps from one end of a range to the other, for those entries
+GRID = 250  # steps from one end of a range to the other, for those entries
+SEEDS = st.binary(min_size=4, max_size=4)
 
 
 class Draw:
@@ -49,7 +50,10 @@ class Draw:
     @functools.cached_property
     def rng(self) -> np.random.Generator:
         """For bulk numbers. Hypothesis draws its seed, but cannot shrink what comes out of it."""
-        return np.random.default_rng(self.integer(0, 2**20))
+        return self.new_rng()
+
+    def new_rng(self) -> np.random.Generator:
+        return np.random.default_rng(int.from_bytes(self.from_strategy(SEEDS)))
 
     def integer(self, low: int, high: int) -> int:
         return self.from_strategy(integers_between(low, high))
@@ -105,7 +109,7 @@ class Draw:
         if zeros:
             values = np.where(rng.random(values.shape) < zeros, 0, values)
         values = np.clip(values, low, high)
-        return as_float32(self.without_zeros(values, low, high) if zeros == 0 else values)
+        return as_float32(without_zeros(values, low, high) if zeros == 0 else values)
 
     def uniform(self, shape: Shape, low: float = -3, high: float = 3) -> Tensor:
         """float32 values without a pattern, and never 0."""
@@ -119,20 +123,16 @@ class Draw:
 
     def values(self, shape: Shape, low: float, high: float) -> tuple[Any, np.random.Generator]:
         shape, step = self.shape(shape), (high - low) / GRID
-        first, last = math.ceil(low / step), math.floor(high / step)
-        own = [self.integer(first, last) * step for _ in range(OWN_ENTRIES if shape else 1)]
-        rng = np.random.default_rng([self.integer(0, 2**20), len(self.inputs)])
+        plainest = min(max(0, low), high)
+        steps = round((low - plainest) / step), round((high - plainest) / step)
+        own = [plainest + step * self.integer(*steps) for _ in range(OWN_ENTRIES if shape else 1)]
+        rng = self.new_rng()
         values = rng.uniform(low, high, math.prod(shape))
         values[: len(own)] = own[: len(values)]
         if self.digits > 2:
             values += rng.uniform(-step, step, len(values))
         values = np.round(values, self.digits - magnitude(low, high)).reshape(shape)
-        return self.without_zeros(np.clip(values, low, high), low, high), rng
-
-    def without_zeros(self, values: Any, low: float, high: float) -> Any:
-        """0 hides too many faults to be common."""
-        unit = 10.0 ** magnitude(low, high)
-        return np.where(values, values, min(unit, high) if high > 0 else max(-unit, low))
+        return without_zeros(np.clip(values, low, high), low, high), rng
 
     def normal(self, shape: Shape, std: float = 1) -> Tensor:
         return as_float32(np.round(self.rng.standard_normal(self.shape(shape)), 2) * std)
@@ -155,6 +155,15 @@ integers_between = functools.lru_cache(maxsize=1024)(st.integers)
 def magnitude(low: float, high: float) -> int:
     """Round numbers in this range are multiples of 10 to this power."""
     return math.floor(math.log10((high - low) / 5))
+
+
+def without_zeros(values: Any, low: float, high: float) -> Any:
+    """0 hides too many faults to be common. These stand-ins are what a shrunk tensor holds."""
+    if values.all():
+        return values
+    units = np.array([1, -2, 3, -1, 2]) * 10.0 ** magnitude(low, high)
+    inside = units[(low <= units) & (units <= high)]
+    return np.where(values, values, np.resize(inside if len(inside) else high or low, values.shape))
 
 
 def as_float32(values: Any) -> Tensor:

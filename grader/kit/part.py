@@ -41,6 +41,12 @@ class Mistake:
     formula: Callable[..., Any] | None = None
     edit: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def variant(self) -> str:
+        """Tells it from others with the same message."""
+        keywords = getattr(self.formula, "keywords", None)
+        return str(keywords or self.edit or getattr(self.formula, "__name__", ""))
+
 
 @dataclass(eq=False)
 class Part:

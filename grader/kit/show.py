@@ -12,6 +12,7 @@ from grader.worker.values import Opaque
 
 WIDTH = 72
 LONGEST = 1000
+DIGITS = (6, 10, 16)
 GRAD = ", requires_grad=True"
 
 
@@ -29,6 +30,12 @@ def literal(value: Any, *, indent: int = 0, device: str = "") -> str:
 
 def tensor_literal(tensor: Tensor, indent: int, device: str) -> str:
     options = f", device={device}" if device else ""
+    if (
+        tensor.dtype == torch.int64
+        and tensor.numel() > 8
+        and tensor.equal(torch.arange(len(tensor)))
+    ):
+        return f"torch.arange({len(tensor)}{options})"
     options += "" if tensor.dtype in (torch.float32, torch.int64) else f", dtype={tensor.dtype}"
     stored, view = as_stored(tensor)
     if tensor.requires_grad:
@@ -44,12 +51,14 @@ def as_stored(tensor: Tensor) -> tuple[Tensor, str]:
         return tensor, ""
     if tensor.dim() > 1 and tensor.mT.is_contiguous():
         return tensor.mT, ".T" if tensor.dim() == 2 else ".mT"
-    return spaced_out(tensor), {1: "[::2]", 2: "[:, ::2]"}.get(tensor.dim(), "[..., ::2]")
+    return padded(tensor), {1: "[::2]", 2: "[:, :-1]"}.get(tensor.dim(), "[..., :-1]")
 
 
-def spaced_out(tensor: Tensor) -> Tensor:
-    """With a 0 after each entry."""
-    return torch.stack([tensor, torch.zeros_like(tensor)], dim=-1).flatten(-2)
+def padded(tensor: Tensor) -> Tensor:
+    """A vector with a 0 after each entry, and any other tensor with a 0 after each row."""
+    rows = tensor[:, None] if tensor.dim() == 1 else tensor
+    wider = torch.cat([rows, torch.zeros_like(rows[..., :1])], dim=-1)
+    return wider.flatten() if tensor.dim() == 1 else wider
 
 
 def numbers(tensor: Tensor, prefix: str, **options: Any) -> str:
@@ -68,11 +77,11 @@ def scalar(value: Any) -> str:
         return f"a {type(value).__name__} with a huge number in it"
 
 
-def brief(value: Any) -> str:
+def brief(value: Any, digits: int = DIGITS[0]) -> str:
     if isinstance(value, Tensor):
-        text = f"tensor({numbers(value, 'tensor(', precision=6, threshold=40, edgeitems=2)})"
+        text = f"tensor({numbers(value, 'tensor(', precision=digits, threshold=40, edgeitems=2)})"
     elif isinstance(value, list | tuple) and any(isinstance(i, Tensor | tuple) for i in value):
-        items = [brief(item) for item in value[:8]] + ["..."] * (len(value) > 8)
+        items = [brief(item, digits) for item in value[:8]] + ["..."] * (len(value) > 8)
         apart = len(", ".join(items)) > WIDTH - 12 or "\n" in "".join(items)
         inner = (",\n" if apart else ", ").join(items).replace("\n", "\n ")
         text = f"[{inner}]" if isinstance(value, list) else f"({inner})"

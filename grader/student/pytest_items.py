@@ -9,13 +9,13 @@ from typing import Any
 import pytest
 
 from grader.arguments import options_of
-from grader.checking import house_rules
-from grader.checking.judge import blame_earlier
-from grader.checking.session import Session, name_of
+from grader.checking.blame import blame_earlier
+from grader.checking.parts import name_of, parts_of
+from grader.checking.session import Session, checks_of
 from grader.checking.unreadable import FILE_RUNS, file_result, screen
 from grader.course import find_course
 from grader.intake.workbooks import Files
-from grader.kit.part import Check, Part, parts_of
+from grader.kit.part import Check, Part
 from grader.messages import Message
 from grader.results import CheckResult, ExerciseResult
 from grader.sources import Task
@@ -31,8 +31,8 @@ class ExerciseFile(pytest.File):
         self.runners: dict[str, Runner] = {}  # by exercise
         yield CheckItem.from_parent(self, name=FILE_RUNS)
         for part in parts_of(self.options.course, self.path.stem):
-            for check in house_rules.checks_of(part):
-                name = name_of(self.path.stem, part, check)
+            for check in checks_of(self.options, part):
+                name = name_of(part, check)
                 yield CheckItem.from_parent(self, name=name, target=(part, check))
 
     def open_session(self, task: Task) -> Session:

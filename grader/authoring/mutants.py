@@ -1,22 +1,11 @@
-"""Grades small changes to each solution: `python -m tools.mutate [NAME...]`.
+"""Small changes to a solution. One that passes shows a gap in the checks, or is still right."""
 
-A mutant that passes is either a gap in the checks, or listed with its reason as `[[equivalent]]`
-in tests/answers/NAME.toml.
-"""
-
-import argparse
 import ast
 import copy
-import os
-import sys
 from collections.abc import Iterator
 from typing import Any
 
 from grader import sources
-from grader.batch.grading import grade
-from grader.limits import ONE_THREAD, Limits
-from grader.options import Options
-from tools.bank import Answer, bank_file, course, solutions
 
 OPERATORS: dict[type, list[Any]] = {
     ast.Add: [ast.Sub],
@@ -89,44 +78,11 @@ def mutations(node: ast.AST) -> Iterator[Any]:
                     yield changed(node, **{name: whole})
 
 
-def mutants(exercise: str) -> list[Answer]:
-    tree = sources.parse(solutions()[exercise])
+def mutants_of(solution: bytes) -> Iterator[tuple[str, str]]:
+    """Each one's label, which is its changed line before and after, and its code."""
+    tree = sources.parse(solution)
     before = ast.unparse(tree).split("\n")
-    found = []
     for code in dict.fromkeys(map(ast.unparse, mutations(tree))):
         lines = zip(before, [*code.split("\n"), ""], strict=False)
         if difference := next(((old, new) for old, new in lines if old != new), None):
-            label = " -> ".join(line.strip() for line in difference)
-            found.append(Answer(label, False, "", code, exercise))
-    return found
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--jobs", type=int, default=1)
-    args = parser.parse_args()
-    os.environ.update(ONE_THREAD)
-    names = course.select(args.names) or course.names
-    explained = {(n, e["mutant"]) for n in names for e in bank_file(n).get("equivalent", [])}
-    population = [mutant for name in names for mutant in mutants(name)]
-    options = Options(limits=Limits(call_seconds=1.5, memory_mb=512))
-    results = grade(map(Answer.task, population), options, jobs=args.jobs)
-    survivors, problems = [], 0
-    for mutant, result in zip(population, results, strict=True):
-        if result.status == "passed":
-            survivors.append((mutant.exercise, mutant.id))
-        if result.error or result.status == "passed" and survivors[-1] not in explained:
-            problems += 1
-            print(
-                f"{'GRADER BROKE ON' if result.error else 'SURVIVED'} {mutant}", result.error or ""
-            )
-    for exercise, label in sorted(explained - set(survivors)):
-        problems += 1
-        print(f"LISTED, BUT NOT A SURVIVOR {exercise}/{label}")
-    print(f"{len(population)} mutants, {len(survivors)} passed the checks, {problems} unexplained")
-    return int(problems > 0)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            yield " -> ".join(line.strip() for line in difference), code

@@ -1,0 +1,81 @@
+"""Sends the student to an earlier exercise whose own fault showed in this one."""
+
+from collections.abc import Callable
+
+from grader.checking.unreadable import FILE_RUNS
+from grader.course import Course
+from grader.messages import Message
+from grader.results import CheckResult, ExerciseResult
+from grader.sources import Task, task_for
+
+NOT_WRITTEN = "Fix {name} first: this file uses it, and it is not written yet."
+FAILS = "Fix {name} first: this file uses it, and it fails its own checks."
+
+
+def blamed(failure: CheckResult) -> str | None:
+    """The exercise that this failure says to fix first."""
+    mistake = failure.mistake
+    is_blame = isinstance(mistake, Message) and mistake.template in (NOT_WRITTEN, FAILS)
+    return mistake.arguments["name"] if mistake and is_blame else None
+
+
+def blame_earlier(
+    course: Course,
+    task: Task,
+    failures: list[CheckResult],
+    used: dict[str, list[str]],
+    grade: Callable[[Task], ExerciseResult],
+) -> None:
+    for name in course.names[: course.names.index(task.name)]:
+        involved = [
+            (failure, functions)
+            for failure in failures
+            if (functions := functions_involved(name, failure, used.get(failure.name, [])))
+            if name in task.files and not blamed(failure)
+        ]
+        if not involved:
+            continue
+        if not course.is_graded(name) and not course.is_untouched(name, task.files[name]):
+            continue  # a handout has no checks for it
+        own = task_for(name, task.files)
+        own.filenames, own.graded = task.filenames, course.graded_names(name)
+        earlier = grade(own)
+        for failure, functions in involved:
+            is_unexplained = failure is failures[0] and not failure.mistake
+            if is_cause(course, earlier, failure, functions, is_unexplained):
+                failure.mistake = Message(
+                    NOT_WRITTEN if earlier.status == "todo" else FAILS, name=name
+                )
+                failure.mistake_id = failure.mistake.id
+
+
+def functions_involved(name: str, failure: CheckResult, used: list[str]) -> set[str]:
+    functions = {label.partition(".")[2] for label in used if label.startswith(f"{name}.")}
+    return functions | ({FILE_RUNS} if (failure.location or "").startswith(f"{name}.py") else set())
+
+
+def is_cause(
+    course: Course,
+    earlier: ExerciseResult,
+    failure: CheckResult,
+    functions: set[str],
+    is_unexplained: bool,
+) -> bool:
+    """It is if it raised, is wrong on ordinary values, or breaks the very same rule.
+
+    Its rarer faults count when nothing else explains the failure.
+    """
+    from grader.checking.parts import parts_of
+
+    if earlier.status == "todo" or earlier.failures and FILE_RUNS in functions:
+        return True
+    parts = parts_of(course, earlier.name)
+    for own in earlier.failures:
+        function, _, check = own.name.rpartition(".")
+        [part] = [part for part in parts if part.name == function] or parts[:1]
+        is_basic = any(declared.basic for declared in part.checks if declared.name == check)
+        is_same = check == failure.name.rpartition(".")[2] or own.kind == failure.kind == "gradient"
+        is_rare = own.kind != "contract" and is_unexplained
+        if part.name in functions and (is_basic or is_same or is_rare):
+            return True
+    return False
