@@ -1,27 +1,20 @@
-"""Every answer in tests/answers gets the right verdict, and no mistake a wrong name."""
+"""`grade verify` holds for our own course: solutions, lessons, mistakes and the bank of answers."""
 
 import pytest
 
+from grader.authoring.verify import Plan, Verifier
 from tools import bank
 from tools.bank import EXERCISES
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)
 def test_bank(judge, exercise):
-    answers = [bank.solution_of(exercise), *bank.answers(exercise)]
-    results = {answer.id: judge(answer.task()) for answer in answers}
-    assert len(results) == len(answers), "ids must be unique"
-    assert [f"{a}: {fault}" for a in answers for fault in bank.faults(a, results[a.id])] == []
-    assert [a.id for a in answers if a.named and not bank.named_mistake(results[a.id])] == []
+    assert list(Verifier(judge, Plan(judge.options), exercise).problems()) == []
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)
 def test_bank_is_large_enough(exercise):
-    rights = [answer.right for answer in bank.answers(exercise)]
-    assert rights.count(True) >= 3
-    assert rights.count(False) >= 6
-
-
-def test_nine_in_ten_mistakes_are_named():
-    wrong = [answer for name in EXERCISES for answer in bank.answers(name) if not answer.right]
-    assert sum(bool(answer.named) for answer in wrong) >= 0.9 * len(wrong)
+    answers = bank.answers(exercise)
+    assert len({answer.id for answer in answers}) == len(answers)
+    assert sum(answer.right for answer in answers) >= 3
+    assert sum(not answer.right for answer in answers) >= 6

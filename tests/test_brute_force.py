@@ -2,9 +2,10 @@
 
 import pytest
 
+from grader.authoring.verify import named_mistake
 from grader.limits import Limits
 from grader.options import Options
-from tools.bank import named_mistake, solutions
+from tools.bank import solutions
 
 BRUTE_FORCE = {
     "every factor": (

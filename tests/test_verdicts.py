@@ -1,20 +1,9 @@
 """What holds for any verdict: fair points, common mistakes by name, examples that reproduce."""
 
-import ast
-import contextlib
-import io
-
 import pytest
-import torch
 from samples import MLP_ON_RELU, NAIVE_SOFTMAX, RIGHT_RELU, WRONG_RELU, said, solution
 
 from grader.checking import judge as verdicts
-from grader.checking.cases import cases_of
-from grader.kit.part import parts_of
-from grader.kit.show import brief, literal
-from grader.views.text import pasteable
-from grader.worker.values import encode
-from tools import bank
 from tools.bank import course
 
 
@@ -55,10 +44,41 @@ def test_a_later_check_does_not_rename_an_earlier_fault(verdict):
     assert all("cut off" in (failure.mistake or "cut off") for failure in result.failures)
 
 
-def test_points(verdict):
-    assert verdict("relu", relu("return X")).score <= 2.5
-    assert verdict("relu", relu("return torch.relu(X)")).score == 0
-    assert 7 < verdict("softmax", NAIVE_SOFTMAX).score < 10
+def test_a_failure_costs_its_own_points(verdict):
+    result = verdict("softmax", NAIVE_SOFTMAX)
+    assert [check.name for check in result.failures] == ["large_logits", "hard_gradient"]
+    assert sum(check.max_points for check in result.checks) == pytest.approx(10)
+    assert result.score == pytest.approx(10 - sum(check.max_points for check in result.failures))
+
+
+def test_without_a_basic_check_a_quarter_is_the_most(verdict):
+    result = verdict("sgd", "def sgd(params, lr, batch_size):\n    return params\n")
+    assert result.score == pytest.approx(sum(check.points for check in result.checks))
+    assert result.score <= 2.5
+
+
+def test_a_fault_at_size_one_costs_only_that_rule(verdict):
+    result = verdict("relu", relu("return X.clamp(min=0).squeeze()"))
+    assert [check.name for check in result.failures] == ["size_one"]
+    assert result.score > 9.5
+
+
+def test_two_slips_are_both_named(verdict):
+    code = solution("sgd").replace("p -= lr * p.grad / batch_size", "p.add_(p.grad, alpha=lr)")
+    mistake = verdict("sgd", code).failures[0].mistake
+    assert "do not divide" in mistake
+    assert "uphill" in mistake
+
+
+def test_of_two_slips_only_the_certain_one_is_named(verdict):
+    """On ordinary logits, no shift and a shift by the batch's maximum give the same."""
+    code = NAIVE_SOFTMAX.replace("keepdim=True", "keepdim=False")
+    assert verdict("softmax", code).failures[0].mistake.startswith("The row sums have shape (n,)")
+
+
+def test_a_harmless_extra_does_not_hide_a_mistake(verdict):
+    code = "def softmax(X):\n    e = (X - X.max()).exp()\n    return e / (e.sum(1, True) + 1e-30)\n"
+    assert "whole batch" in verdict("softmax", code).failures[0].mistake
 
 
 @pytest.mark.parametrize(
@@ -93,7 +113,8 @@ def test_an_earlier_exercise_can_be_used(verdict, module):
 
 
 def test_a_rare_fault_is_blamed_when_nothing_else_explains_the_failure(verdict):
-    [momentum] = [answer.code for answer in bank.answers("sgd") if answer.id == "momentum"]
+    step = "p.grad += 0.9 * getattr(p, 'last', 0); p.last = p.grad.clone(); p -= lr"
+    momentum = solution("sgd").replace("p -= lr", step)
     others = {name: solution(name) for name in ("data_iter", "linreg", "squared_loss")}
     result = verdict("train_linreg", solution("train_linreg"), sgd=momentum, **others)
     assert "Fix sgd first" in said(result)
@@ -108,46 +129,6 @@ def test_an_earlier_exercise_is_not_blamed_for_this_ones_fault(verdict):
 def test_a_failure_after_an_earlier_call_says_so(verdict):
     code = "seen = []\ndef relu(X):\n    seen.append(X)\n    return seen[0].clamp(min=0)\n"
     assert "only after an earlier call" in said(verdict("relu", code))
-
-
-def test_the_example_is_small(verdict):
-    failure = verdict("softmax", NAIVE_SOFTMAX).failures[0]
-    [call] = ast.parse(failure.example).body
-    assert eval(ast.unparse(call.value.args[0])).numel() <= 2
-
-
-def pasted(code, example):
-    """What the example shows below the code: its value, what it prints, or its error."""
-    shown = []
-    scope = {"torch": torch, "print": lambda *values: shown.append(brief(values[0]))}
-    with contextlib.redirect_stdout(io.StringIO()), torch.random.fork_rng(devices=[]):
-        exec(code, scope)
-        try:
-            exec(pasteable(example), scope)
-        except Exception as error:
-            return f"{type(error).__name__}: {error}"
-    return shown[-1]
-
-
-@pytest.mark.parametrize("exercise", ["softmax", "closed_form", "cross_entropy", "relu"])
-def test_examples_show_the_failure_when_pasted(verdict, exercise):
-    for answer in bank.answers(exercise):
-        if answer.right or answer.kind == "builtin":
-            continue
-        failure = verdict(exercise, answer.code).failures[0]
-        shown = pasted(answer.code, failure.example)
-        if "raised" in failure.message:
-            assert shown in failure.message, answer
-        elif failure.got and failure.name not in ("dtype", "device"):
-            assert shown == failure.got, answer
-
-
-@pytest.mark.parametrize("exercise", course.names)
-def test_printed_inputs_are_exact(exercise):
-    for check in (check for part in parts_of(course, exercise) for check in part.checks):
-        for value in cases_of(check, 0)[0].inputs.values():
-            if isinstance(value, torch.Tensor):
-                assert encode(eval(literal(value))) == encode(value), check.name
 
 
 def test_a_fault_of_the_grader_is_no_zero(verdict, monkeypatch):

@@ -15,6 +15,7 @@ from grader import sources
 from grader.authoring.answers import Answer, bank_of, task_with
 from grader.authoring.examples import example_faults
 from grader.authoring.mutants import mutants_of
+from grader.checking.house_rules import BUILT_INS
 from grader.checking.judge import Judge
 from grader.checking.parts import parts_of
 from grader.checking.session import Session
@@ -63,8 +64,11 @@ class Verifier:
             yield str(error)
 
     def grade(self, code: str, options: Options) -> ExerciseResult:
-        self.judge.options = options
-        return self.judge(task_with(self.course, self.name, code))
+        usual, self.judge.options = self.judge.options, options
+        try:
+            return self.judge(task_with(self.course, self.name, code))
+        finally:
+            self.judge.options = usual
 
     def lesson(self) -> Iterator[str]:
         if self.grade(self.course.stub(self.name).decode(), self.options).status != "todo":
@@ -111,6 +115,10 @@ class Verifier:
             yield f"is not told its mistake, {answer.named!r}."
         if answer.marks and not answer.marks[0] <= (result.score or 0) <= answer.marks[1]:
             yield "earns {}, not {} to {}.".format(result.score, *answer.marks)
+        if answer.kind == "builtin" and not any(
+            c.name.endswith(BUILT_INS.name) for c in result.failures
+        ):
+            yield "is not caught using a built-in."
         yield from example_faults(self.course, self.name, answer.code, result)
 
     def mistake(self, part: Part, mistake: Mistake) -> Iterator[str]:

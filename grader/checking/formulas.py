@@ -32,7 +32,7 @@ class Evidence:
 
 
 def matching_mistake(suspects: list[Suspect], evidence: Evidence) -> Message | None:
-    """The one mistake, or else pair, that passes and fails the same cases, with the same results."""
+    """The one mistake, or else pair, that passes and fails the same cases with the same results."""
     results = {trial.last.reply.value for trial in evidence.failed if not trial.last.reply.raised}
     rounds = [(1, False), (1, True), *[(2, False)] * (len(results) >= DISTINCT_RESULTS)]
     for slips, loosely in rounds:

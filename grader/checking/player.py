@@ -1,4 +1,4 @@
-"""Plays recorded cases to a student's code. Their calls go ahead, and the checks read the replies."""
+"""Plays recorded cases to a student's code: the calls go ahead, and the checks read the replies."""
 
 import itertools
 from collections.abc import Iterator

@@ -37,6 +37,7 @@ class Draw:
         self.reach = self.choose(REACHES)
         digits = self.choose(DIGITS)
         self.digits = 0 if self.reach == "small" else digits
+        self.is_patterned = self.choose([False, True, True])
         self.inputs: dict[str, Any] = {}  # those made so far, for one that depends on another
         self.sizes: dict[str, int] = {}
         self.has_size_one = False
@@ -102,8 +103,8 @@ class Draw:
     ) -> Tensor:
         """float32 values. Half of all tensors have a pattern, such as ties or a single sign."""
         values, rng = self.values(shape, low, high)
-        for pattern in (self.choose(patterns.CHOICES), self.choose(patterns.CHOICES)):
-            if pattern and values.size:
+        for pattern in (self.choose(patterns.FIRST), self.choose(patterns.SECOND)):
+            if pattern and self.is_patterned and values.size:
                 self.has_pattern = True
                 values = pattern(np.atleast_1d(values), rng, low, high).reshape(values.shape)
         if zeros:
@@ -143,7 +144,7 @@ class Draw:
         own = [self.integer(0, below - 1) for _ in range(OWN_ENTRIES)]
         values = self.rng.integers(below, size=math.prod(shape))
         values[: len(own)] = own[: len(values)]
-        if pattern := self.choose(patterns.FOR_INTEGERS):
+        if (pattern := self.choose(patterns.FOR_INTEGERS)) and self.is_patterned and values.size:
             self.has_pattern = True
             values = pattern(values, self.rng, 0, below - 1)
         return torch.tensor(values.reshape(shape))

@@ -102,6 +102,7 @@ PATTERNS: list[Pattern] = [
     boundaries,
     mixed_magnitudes,
 ]
-# A tensor draws twice from these, and so has no pattern about half of the time.
-CHOICES: list[Pattern | None] = [None, *(c for p in PATTERNS for c in (None, p, None))]
-FOR_INTEGERS: list[Pattern | None] = [*[None] * 9, repeated_row, ordered, boundaries, all_zeros]
+# In a case that has patterns at all, a tensor draws one of each.
+FIRST: list[Pattern | None] = [*[None] * 8, *PATTERNS]
+SECOND: list[Pattern | None] = [*[None] * 32, *PATTERNS]
+FOR_INTEGERS: list[Pattern | None] = [*[None] * 5, repeated_row, ordered, boundaries, all_zeros]
