@@ -185,7 +185,8 @@ def shuffled(student: Student, n: int, batch_size: int) -> None:
     stay_together = 1 < batch_size < n and len(groups) == len(batches)
     is_sorted = batch_size > 1 and all((batch.diff() > 0).all() for batch in batches)
     if (passes == torch.arange(n)).all():
-        mistake = "You do not shuffle, or you shuffle a list and then do not use it."
+        unused = "You do not shuffle, or you shuffle a list and then do not use it."
+        mistake = unused if batch_size < n else None
     elif distinct == 1:
         mistake = "Every call gives the same order. Do you set a seed, or keep the order?"
     elif stay_together:

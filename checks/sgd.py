@@ -59,7 +59,9 @@ def step(student: Student, reference: Reference, **call: Any) -> None:
     after, right = student.run(stepped, *call.values()), reference.run(stepped, *call.values())
     for k, p in enumerate(call["params"]):
         terms = (p.detach().abs() + right[k].abs()) / 5
-        expect_close(after[k], right[k], Message("params[{k}]", k=k), scale=terms)
+        rounded_lr = 2e-7 * (right[k] - p.detach()).abs()  # as torch.tensor(lr) leaves it
+        what = Message("params[{k}]", k=k)
+        expect_close(after[k], right[k], what, scale=terms, slack=rounded_lr)
 
 
 @sgd.check("contract", basic=True, points=2.25, **STEP)

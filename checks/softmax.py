@@ -29,7 +29,13 @@ GUARD = 1e-8  # a tiny term in the denominator is needless, but harmless
 OUT_OF_RANGE = "exp overflows, or a whole row underflows to 0. Which shift of each row is safe?"
 # Each exp fits in float32, but the first sum does not, and the second has few digits left.
 NEAR_THE_LIMITS = ([[88.0, 88.0, 88.0]], [[-98.0, -99.0]])
-FAR_OUT = ([[0.0, 89.0]], [[-104.0, -105.0]], [[1e4, -1e4]], [[1.0, 2.0], [1000.0, 1002.0]])
+FAR_OUT = (
+    [[0.0, 89.0]],
+    [[-104.0, -105.0]],
+    [[1e4, -1e4]],
+    [[-1000.0, 5.0]],
+    [[1.0, 2.0], [1000.0, 1002.0]],
+)
 
 
 def oracle(X: Tensor) -> Tensor:

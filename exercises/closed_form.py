@@ -1,6 +1,6 @@
 """Least squares in one step.
 
-Linear regression looks for the w that makes the squared error |y - X w|^2
+Linear regression looks for the w that makes the squared error |y - X w| ** 2
 least. That error is a bowl, and at its bottom the gradient is zero:
 
     X^T (X w - y) = 0,   that is,   (X^T X) w = X^T y
@@ -21,6 +21,8 @@ smallest. The larger that is, the more rounding errors grow.
 Hardly any other model has a formula for its weights, which is why the rest of
 the course uses gradient descent. Here it tells you where gradient descent must
 end up.
+
+In the book: https://d2l.ai/chapter_linear-regression/linear-regression.html
 """
 
 import torch
@@ -32,13 +34,8 @@ def closed_form(X: Tensor, y: Tensor) -> Tensor:
 
     X: (n, d) with n >= d. y: (n, 1). Add no column for a bias.
 
-    - X is well behaved, so add nothing to steady it: its condition number is at
-      most 30. Its numbers may all be small or all large (largest singular value
-      0.01 to 100).
-    - An inverse, a solver, Cholesky, QR and the pseudo-inverse are all fine.
-    - w has the dtype (float32 or float64) and the device of X. Its gradient is
-      not checked.
-    - Leave the inputs unchanged. They need not be contiguous.
+    X is well behaved, so add nothing to steady it: its condition number is at
+    most 30, and its largest singular value from 0.01 to 100.
 
     Not allowed: lstsq.
 

@@ -15,6 +15,11 @@ nears 0. log is the natural logarithm.
 The two forms agree on paper, but not on a computer: log 0 is -inf, and 0 * inf
 is NaN. A[rows, columns], with two tensors of indices, picks one entry for each
 (row, column) pair.
+
+The book's English edition returns the mean of the losses. Here the caller takes
+the mean or the sum.
+
+In the book: https://d2l.ai/chapter_linear-classification/softmax-regression-scratch.html
 """
 
 import torch
@@ -29,13 +34,8 @@ def cross_entropy(y_hat: Tensor, y: Tensor) -> Tensor:
 
     - The true class has a probability of at least 0.001. Others may have
       exactly 0.
-    - Some classes may not occur in y, and n or q may be 1.
-    - You need no guard against log 0, but one of up to 1e-8, added or clamped,
-      is accepted.
-    - Autograd works through it, and gives that formula's gradient, at zeros
-      too.
-    - The result has the dtype (float32 or float64) and the device of y_hat.
-    - Leave the inputs unchanged. They need not be contiguous.
+    - You need no guard against log 0, but one of up to 1e-8 is accepted.
+    - Autograd works through it, at those zeros too.
 
     Not allowed: cross_entropy, nll_loss.
 

@@ -13,6 +13,8 @@ those rows in that order.
 
 A function that contains `yield` returns an iterator: it hands out one value,
 and goes on from there when the caller's loop asks for the next.
+
+In the book: https://d2l.ai/chapter_linear-regression/synthetic-regression-data.html
 """
 
 from collections.abc import Iterator
@@ -31,9 +33,7 @@ def data_iter(batch_size: int, features: Tensor, labels: Tensor) -> Iterator[tup
     - The order is new on each call, and every order is equally likely.
     - Each batch has batch_size examples, but the last may have fewer. None is
       empty. batch_size may be larger than n.
-    - Batches keep the other sizes, the dtype and the device of features and
-      labels, and stay valid after the next one is drawn.
-    - Leave the inputs unchanged. They need not be contiguous.
+    - A batch keeps the other sizes of features and labels.
 
     Not allowed: torch.utils.data.
 

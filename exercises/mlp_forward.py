@@ -12,6 +12,8 @@ every row.
 Nobody tells the network what the hidden features should be: training finds
 them. The last layer has no activation, because the loss takes the logits as
 they are.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/mlp-implementation.html
 """
 
 import torch
@@ -21,13 +23,10 @@ from torch import Tensor
 def mlp_forward(X: Tensor, W1: Tensor, b1: Tensor, W2: Tensor, b2: Tensor) -> Tensor:
     """Return the (n, q) logits, relu(X W1 + b1) W2 + b2.
 
-    X: (n, d). W1: (d, h). b1: (h,). W2: (h, q). b2: (q,). Any size may be 1.
+    X: (n, d). W1: (d, h). b1: (h,). W2: (h, q). b2: (q,).
 
-    - Autograd works through it, to all five inputs. At relu's kink, any
-      subgradient is right.
-    - The result has the dtype (float32 or float64) and device of the inputs.
-    - Leave the inputs unchanged. They need not be contiguous.
-    - torch's relu may be used, or your own: `from relu import relu`.
+    Autograd works through it, to all five inputs. Use torch's relu, or your
+    own: `from relu import relu`.
 
     Not allowed: nn.Linear, F.linear.
 

@@ -15,6 +15,8 @@ whole tensor, and gives True or False for each entry. That is called a mask.
 
 At exactly 0 there is a kink, and no derivative. Any slope from 0 to 1 will do
 there; such a slope is called a subgradient.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/mlp.html
 """
 
 import torch
@@ -24,10 +26,8 @@ from torch import Tensor
 def relu(X: Tensor) -> Tensor:
     """Return max(x, 0) for each entry x of X.
 
-    - X has any shape, with values from -10,000 to 10,000, however near to 0.
-    - Autograd works through it. At 0, any slope from 0 to 1 is right.
-    - The result has the shape, dtype (float32 or float64) and device of X.
-    - Leave X unchanged. It need not be contiguous.
+    X has any shape, with values from -10,000 to 10,000, however near to 0.
+    Autograd works through it. At 0, any slope from 0 to 1 is right.
 
     Not allowed: relu, leaky_relu, threshold.
 

@@ -11,7 +11,10 @@ batch_size makes the step an average, and lr means the same for any batch size.
 Two habits of autograd matter. It records every operation on a parameter, unless
 you are inside `with torch.no_grad():`, and an update is no part of the model.
 And backward() adds to p.grad instead of replacing it, so a gradient must be
-cleared once it has been used.
+cleared once it has been used. Some versions of the book do that in the training
+loop; here sgd does it.
+
+In the book: https://d2l.ai/chapter_linear-regression/linear-regression-scratch.html
 """
 
 import torch
@@ -21,17 +24,12 @@ from torch import Tensor
 def sgd(params: list[Tensor], lr: float, batch_size: int) -> None:
     """Move each parameter one step, and then clear its gradient.
 
-    params: tensors of any shapes, float32 or float64, on any device, contiguous
-    or not. Each requires grad, and is a leaf: it was made directly, not
-    computed from other tensors. Its .grad holds the gradient of a summed loss.
+    params: a list of tensors of any shapes. Each requires grad, and is a leaf:
+    it was made directly, not computed from other tensors.
 
-    - Those same tensors end up holding p - lr * p.grad / batch_size.
-      Rounding lr to float32 is fine.
-    - They stay leaves that require grad, with their dtype and device.
-    - Afterwards each .grad is all zeros, or None, even if lr is 0.
-    - The list itself stays as it is.
-    - Autograd is on when sgd is called. Leave it on, and torch's other global
-      settings as they were.
+    - Those same tensors end up holding p - lr * p.grad / batch_size, and are
+      still leaves that require grad. The list stays as it is.
+    - Afterwards each .grad is all zeros, or None.
 
     Not allowed: torch.optim.
 

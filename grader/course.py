@@ -7,7 +7,7 @@ import hashlib
 import importlib
 import keyword
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 
@@ -80,6 +80,12 @@ class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def graded_names(self, name: str) -> list[str]:
         """The functions and classes that an exercise leaves to the student."""
         return sources.graded_names(self.stub(name))
+
+    def task(self, name: str, files: Mapping[str, bytes]) -> sources.Task:
+        """The exercise's file among `files`, with those that it imports."""
+        task = sources.task_for(name, files)
+        task.graded = sources.stub_names(self.stub(name))
+        return task
 
     def is_untouched(self, name: str, source: bytes) -> bool:
         return sources.is_untouched(self.stub(name), source)

@@ -18,7 +18,7 @@ def stub_of(solution: bytes, exercises: Container[str]) -> bytes:
 
     for function in sources.functions(tree).values():
         if is_helper(function):
-            first = min(node.lineno for node in [function, *function.decorator_list])
+            first = min([function.lineno, *(node.lineno for node in function.decorator_list)])
             drop(first, function.end_lineno)
         elif ast.get_docstring(function):
             docstring_end = function.body[0].end_lineno or 0

@@ -109,7 +109,7 @@ def test_an_earlier_exercise_can_be_used(verdict, module):
     assert verdict("mlp_forward", code, relu=RIGHT_RELU).status == "passed"
     assert "Fix relu first" in said(verdict("mlp_forward", code, relu=WRONG_RELU))
     assert "not written yet" in said(verdict("mlp_forward", code, relu=course.stub("relu")))
-    assert "relu.py, which is not beside it" in said(verdict("mlp_forward", code))
+    assert "relu.py, which is missing" in said(verdict("mlp_forward", code))
 
 
 def test_a_rare_fault_is_blamed_when_nothing_else_explains_the_failure(verdict):

@@ -132,7 +132,7 @@ class Bench:
                 for right, each in costs.items():
                     codes = [sample(name, right, self.rng) for _ in range(REPEATS)]
                     each.append(median_of([verdict_time(name, code, right) for code in codes]))
-                verdict_time(name, bank.solution_of(name).code, True)
+                verdict_time(name, bank.solutions()[name].decode(), True)
             watch.terminate()
         unit = self.unit()
         print(f"\n{'save to verdict':<24}  wrong    right")

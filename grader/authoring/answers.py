@@ -5,7 +5,7 @@ from msgspec import Struct, field
 
 from grader.course import Course
 from grader.errors import CourseError
-from grader.sources import Task, task_for
+from grader.sources import Task
 
 
 class Answer(Struct, forbid_unknown_fields=True):
@@ -43,6 +43,4 @@ def bank_of(course: Course, exercise: str) -> Bank:
 
 def task_with(course: Course, exercise: str, code: str) -> Task:
     """The code may import the solutions of other exercises, as a student's own right answers."""
-    task = task_for(exercise, course.solutions() | {exercise: code.encode()})
-    task.graded = course.graded_names(exercise)
-    return task
+    return course.task(exercise, course.solutions() | {exercise: code.encode()})

@@ -6,7 +6,7 @@ from grader.checking.unreadable import FILE_RUNS
 from grader.course import Course
 from grader.messages import Message
 from grader.results import CheckResult, ExerciseResult
-from grader.sources import Task, task_for
+from grader.sources import Task
 
 NOT_WRITTEN = "Fix {name} first: this file uses it, and it is not written yet."
 FAILS = "Fix {name} first: this file uses it, and it fails its own checks."
@@ -30,15 +30,15 @@ def blame_earlier(
         involved = [
             (failure, functions)
             for failure in failures
-            if (functions := functions_involved(name, failure, used.get(failure.name, [])))
+            if (functions := functions_involved(task, name, failure, used.get(failure.name, [])))
             if name in task.files and not blamed(failure)
         ]
         if not involved:
             continue
         if not course.is_graded(name) and not course.is_untouched(name, task.files[name]):
             continue  # a handout has no checks for it
-        own = task_for(name, task.files)
-        own.filenames, own.graded = task.filenames, course.graded_names(name)
+        own = course.task(name, task.files)
+        own.filenames = task.filenames
         earlier = grade(own)
         for failure, functions in involved:
             is_unexplained = failure is failures[0] and not failure.mistake
@@ -49,9 +49,10 @@ def blame_earlier(
                 failure.mistake_id = failure.mistake.id
 
 
-def functions_involved(name: str, failure: CheckResult, used: list[str]) -> set[str]:
+def functions_involved(task: Task, name: str, failure: CheckResult, used: list[str]) -> set[str]:
     functions = {label.partition(".")[2] for label in used if label.startswith(f"{name}.")}
-    return functions | ({FILE_RUNS} if (failure.location or "").startswith(f"{name}.py") else set())
+    is_there = (failure.location or "").startswith(f"{task.filename(name)},")
+    return functions | ({FILE_RUNS} if is_there else set())
 
 
 def is_cause(

@@ -1,5 +1,6 @@
 """Turns a failure into a lesson: the smallest case, and the mistake where there is evidence."""
 
+import statistics
 from dataclasses import dataclass, replace
 
 from torch import Tensor
@@ -118,9 +119,10 @@ def unless_stopped(trial: Trial) -> Trial:
 
 
 def best_evidenced(trial: Trial, failed: list[Trial]) -> str | None:
-    """What the check says of the largest case that fails alike. A tiny one can be a coincidence."""
-    alike = [each.failure for each in [*reversed(failed), trial] if each.site == trial.site]
-    return next((failure.mistake for failure in alike if failure and failure.mistake), None)
+    """What the check says most often of cases that fail alike, and of the largest on a tie."""
+    failures = [each.failure for each in [*reversed(failed), trial] if each.site == trial.site]
+    said = [failure.mistake for failure in failures if failure and failure.mistake]
+    return statistics.mode(said) if said else None
 
 
 def named(trial: Trial, mistake: str | None) -> Trial:

@@ -34,14 +34,11 @@ class Evidence:
 def matching_mistake(suspects: list[Suspect], evidence: Evidence) -> Message | None:
     """The one mistake, or else pair, that passes and fails the same cases with the same results."""
     results = {trial.last.reply.value for trial in evidence.failed if not trial.last.reply.raised}
-    rounds = [(1, False), (1, True), *[(2, False)] * (len(results) >= DISTINCT_RESULTS)]
-    for slips, loosely in rounds:
-        found = [
-            suspect.messages
-            for suspect in suspects
-            if len(suspect.messages) == slips and fits(suspect, evidence, loosely)
-        ]
-        if found:
+    rounds = [(1, fits), (1, fits_with_guard), *[(2, fits)] * (len(results) >= DISTINCT_RESULTS)]
+    for slips, test in rounds:
+        if found := [
+            s.messages for s in suspects if len(s.messages) == slips and test(s, evidence)
+        ]:
             return said([m for m in found[0] if all(m in others for others in found)])
     return None
 
@@ -52,24 +49,48 @@ def said(certain: list[Message]) -> Message | None:
     return certain[0] if certain else None
 
 
-def fits(suspect: Suspect, evidence: Evidence, loosely: bool) -> bool:
+def fits(suspect: Suspect, evidence: Evidence) -> bool:
     failed, first = evidence.failed, evidence.first
     is_narrow = len(failed) < ENOUGH_FAILURES
     if is_narrow and not first.case.is_telling:
         failed = [*failed, first]
     passed = [trial for trial in evidence.sample + evidence.earlier if not trial.failure]
-    if not failed or not all(agree(t, suspect.trial(t.case), loosely) for t in failed + passed):
+    if not failed or not all(agree(t, suspect.trial(t.case)) for t in failed + passed):
         return False
     # Where it only ever raises, the errors are the only evidence.
     errors = [suspect.trial(trial.case).last.reply.raised for trial in failed]
     if None not in errors and errors != [trial.last.reply.raised for trial in failed]:
         return False
-    if is_narrow:
-        return not loosely and suspect.is_early_failure(evidence.group, first.case)
-    return True
+    return not is_narrow or suspect.is_early_failure(evidence.group, first.case)
 
 
-def agree(theirs: Trial, ours: Trial, loosely: bool) -> bool:
+def fits_with_guard(suspect: Suspect, evidence: Evidence) -> bool:
+    """A harmless extra, such as `+ 1e-30`, turns the mistake's NaN into other wrong numbers.
+
+    It also spoils some cases at the edge of the fault, but never mends one.
+    """
+    guarded = [trial for trial in evidence.failed if is_guarded(trial, suspect.trial(trial.case))]
+    if len(guarded) < ENOUGH_FAILURES:
+        return False
+    rest = [trial for trial in evidence.sample + evidence.earlier if trial not in guarded]
+    others = [trial for trial in rest if not agree(trial, suspect.trial(trial.case))]
+    return len(others) < len(guarded) and all(trial.failure for trial in others)
+
+
+def is_guarded(theirs: Trial, ours: Trial) -> bool:
+    """Wrong in each row in which the mistake gives NaN or infinity, and the same in the others."""
+    if not theirs.failure or not ours.failure:
+        return False
+    values = theirs.failure.got, ours.failure.got, theirs.failure.expected
+    if not all(isinstance(t, Tensor) and t.dim() and t.shape == values[0].shape for t in values):
+        return False
+    got, formula, right = (t.double().reshape(len(t), -1) for t in values)
+    is_lost, is_right = ~formula.isfinite().all(1), torch.isclose(got, right, 1e-3, 1e-3).all(1)
+    is_wrong_there = is_lost.any() and not is_right[is_lost].any()
+    return bool(is_wrong_there) and alike(got[~is_lost], formula[~is_lost])
+
+
+def agree(theirs: Trial, ours: Trial) -> bool:
     if not theirs.failure or not ours.failure:
         return not theirs.failure and not ours.failure  # both are right: that is agreement enough
     one, other = theirs.last, ours.last
@@ -77,15 +98,7 @@ def agree(theirs: Trial, ours: Trial, loosely: bool) -> bool:
         return False
     if one.reply.raised or other.reply.raised:
         return bool(one.reply.raised and other.reply.raised)
-    if loosely and isinstance(one.value, Tensor) and isinstance(other.value, Tensor):
-        return one.value.shape == other.value.shape and is_guarded(one.value, other.value)
     return theirs.site == ours.site and same(one.value, other.value) and same_error(theirs, ours)
-
-
-def is_guarded(theirs: Tensor, ours: Tensor) -> bool:
-    """A harmless extra, such as `+ 1e-30`, turns the mistake's NaN into some other wrong number."""
-    is_lost = ~ours.isfinite()
-    return bool(is_lost.any()) and alike(torch.where(is_lost, ours, theirs), ours)
 
 
 def same(one: Any, other: Any) -> bool:

@@ -24,7 +24,8 @@ SIDE_EFFECTS = rule(
     "It leaves its inputs, earlier results and torch's settings as they were.",
 )
 BUILT_INS = rule("no_built_ins", 0, "It uses no built-in that does the exercise for you.")
-RULES = [SIZE_ONE, DTYPE, LAYOUT, DEVICE, SIDE_EFFECTS, BUILT_INS]
+WATCHED = [SIDE_EFFECTS, BUILT_INS]  # during the other checks, with no cases of their own
+RULES = [SIZE_ONE, DTYPE, LAYOUT, DEVICE, *WATCHED]
 
 FORCED_DTYPE = Message(
     "Your code fixes the dtype, as .float(), .double() or a new tensor without dtype= does. "

@@ -57,7 +57,7 @@ class Sitting:
         if not trial and not self.is_over():
             trial = self.first_failure(groups, result)
             trial = self.player.breaches.get(check.name, trial)
-            is_tried = groups or check in (house_rules.SIDE_EFFECTS, house_rules.BUILT_INS)
+            is_tried = groups or passed and check in house_rules.WATCHED
             result.status = "passed" if is_tried and not trial else "skipped"
         if (
             check is not house_rules.BUILT_INS

@@ -23,7 +23,8 @@ from grader.options import Options
 from grader.worker.values import map_tensors, tensors_in
 from grader.worker.wire import SIMULATED
 
-TELLING_CASES = 10  # of a check's drawn ones. These also run on the other device
+TELLING_CASES = 14  # of a check's drawn ones
+DEVICE_CASES = 10
 REPLAYED_CASES = 2  # in float64, and in other layouts; twice that for a basic check
 UNFAIR_SHARE = 0.01  # of a check's drawn cases, which are left out if the solution fails them
 ADVICE = {
@@ -139,17 +140,20 @@ class Recorder:
             case.is_telling = True
         self.add(check, check.name, sorted(explicit + usual, key=weights.__getitem__))
         self.add(check, house_rules.SIZE_ONE.name, narrow)
-        self.record_replays(check, telling, explicit)
+        plain = [case for case in usual if case not in patterned]
+        self.record_replays(check, telling, explicit, plain or usual or explicit)
 
-    def record_replays(self, check: Check, telling: list[Case], explicit: list[Case]) -> None:
+    def record_replays(
+        self, check: Check, telling: list[Case], explicit: list[Case], plain: list[Case]
+    ) -> None:
         """Cases that a student has passed are tried again under each house rule's conditions."""
         count = REPLAYED_CASES * (1 + check.basic)
-        deepest = sorted(telling or explicit, key=most_dimensions, reverse=True)[: count // 2]
+        deepest = sorted(plain, key=most_dimensions, reverse=True)[: count // 2]
         moved = [case for case in telling + explicit if case in self.have_tensors]
         replays = {
             house_rules.DTYPE.name: changed(spread(telling, count) + explicit, in_float64),
             house_rules.LAYOUT.name: changed(deepest, transposed) + changed(deepest, sliced),
-            house_rules.DEVICE.name: [case.on(SIMULATED) for case in moved[:TELLING_CASES]],
+            house_rules.DEVICE.name: [case.on(SIMULATED) for case in moved[:DEVICE_CASES]],
         }
         for rule in check.replay:
             self.add(check, rule, self.solved(replays[rule], rule))
