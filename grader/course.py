@@ -21,7 +21,9 @@ from grader.stubs import stub_of
 MANIFEST = "course.toml"
 SEALED = "sealed"  # in a handout, the folder that stands in for solutions/
 SOURCES = ("solutions", "checks", SEALED)
+BORROWED = "borrowed"  # in a copy of a course, what it takes from the bundled one
 GUIDE = "exercises/README.md"
+LIBRARIES = {"torch", "numpy", "grader", "exercises"}
 GRADER = Path(__file__).parent
 # A wheel carries the course that comes with Gradlings as data. In a checkout it is the top folder.
 BUNDLED = GRADER / "bundled" if (GRADER / "bundled").is_dir() else GRADER.parent
@@ -33,14 +35,15 @@ class Chapter(Struct, frozen=True, forbid_unknown_fields=True):
     title: str = ""
 
 
-class Seal(Struct, frozen=True, forbid_unknown_fields=True):
+class Seal(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """What a handout's cases were recorded with."""
 
     seed: int = 0
     examples: int | None = None
+    ungraded: tuple[str, ...] = ()  # stubs that it holds only because its exercises import them
 
 
-class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
     title: str = ""
     chapters: tuple[Chapter, ...] = field(default=(), name="chapter")
     sealed: Seal | None = None
@@ -67,8 +70,20 @@ class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return own if own.is_file() else self.home(name) / "checks" / own.name
 
     def is_graded(self, name: str) -> bool:
-        """False for what a handout holds only because its exercises import it."""
-        return not self.sealed or self.checks_file(name).is_file()
+        return not self.sealed or name not in self.sealed.ungraded
+
+    def place_of(self, file: Path) -> str:
+        """Where a file of the course lies in a copy that needs no bundled one."""
+        # Either folder may lie inside the other, as a course's own .venv does.
+        home = next(folder for folder in file.parents if folder in (self.folder, BUNDLED))
+        return f"{BORROWED}/" * (home != self.folder) + file.relative_to(home).as_posix()
+
+    def files(self) -> dict[str, bytes]:
+        """All that a verdict rests on, by place."""
+        homes = {self.folder, *map(self.home, self.names)}
+        found = [file for home in homes for part in SOURCES for file in (home / part).rglob("*")]
+        kept = [file for file in found if "__pycache__" not in file.parts and file.is_file()]
+        return {self.place_of(file): file.read_bytes() for file in [self.folder / MANIFEST, *kept]}
 
     def solutions(self) -> dict[str, bytes]:
         """By module name, with whatever they may import."""
@@ -153,8 +168,8 @@ def read_course(folder: Path) -> Course:
     if not course.names:
         raise CourseError(f"{file} lists no exercise.")
     for name in course.names:
-        if not name.isidentifier() or keyword.iskeyword(name):
-            raise CourseError(f"{file} lists {name!r}, which Python could not import.")
+        if problem := name_problem(name):
+            raise CourseError(f"{file} lists {name!r}, {problem}.")
         if course.names.count(name) > 1:
             raise CourseError(f"{file} lists {name} twice.")
         if not course.sealed:
@@ -162,6 +177,14 @@ def read_course(folder: Path) -> Course:
                 if not needed.is_file():
                     raise CourseError(f"{file} lists {name}, but there is no {needed}.")
     return course
+
+
+def name_problem(name: str) -> str | None:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        return "which Python could not import"
+    if name in sys.stdlib_module_names or name in LIBRARIES:
+        return "which is the name of a library"
+    return None
 
 
 def import_from(folder: Path, module: str) -> ModuleType:
@@ -173,13 +196,14 @@ def import_from(folder: Path, module: str) -> ModuleType:
 
 @functools.cache
 def home_of(course: Course, name: str) -> Path:
-    homes = [home for home in (course.folder, BUNDLED) if (home / f"solutions/{name}.py").is_file()]
-    return homes[0] if homes and not course.sealed else course.folder
+    sign = f"checks/{name}.py" if course.sealed else f"solutions/{name}.py"
+    homes = [course.folder, course.folder / BORROWED, *[BUNDLED] * (not course.sealed)]
+    return next((home for home in homes if (home / sign).is_file()), course.folder)
 
 
 @functools.cache
 def solutions_of(course: Course) -> dict[str, bytes]:
-    homes = [] if course.sealed else [BUNDLED, course.folder]
+    homes = [] if course.sealed else [BUNDLED, course.folder / BORROWED, course.folder]
     return {file.stem: file.read_bytes() for home in homes for file in home.glob("solutions/*.py")}
 
 
@@ -197,8 +221,4 @@ def stub_in(course: Course, name: str) -> bytes:
 @functools.cache
 def fingerprint_of(course: Course) -> bytes:
     """Of the whole course, since a verdict may also blame an earlier exercise."""
-    homes = {course.folder, *map(course.home, course.names)}
-    files = [file for home in homes for part in SOURCES for file in (home / part).rglob("*")]
-    kept = [file for file in files if "__pycache__" not in file.parts and file.is_file()]
-    digests = [hashlib.sha256(file.name.encode() + file.read_bytes()).digest() for file in kept]
-    return hashlib.sha256(b"".join([str(course.names).encode(), *sorted(digests)])).digest()
+    return hashlib.sha256(msgspec.msgpack.encode(course.files(), order="sorted")).digest()

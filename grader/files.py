@@ -1,7 +1,13 @@
 """Writing files so that an interruption never leaves half of one."""
 
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
+
+
+def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        write_atomically(folder / name, data)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -30,14 +30,14 @@ class CheckResult(Struct):
     printed: str | None = None
     mistake_id: str | None = None
     cases: int = 0  # how many inputs it tried
-    points: float = 0
-    max_points: float = 0
+    points: float = 0.0
+    max_points: float = 0.0
 
 
 class ExerciseResult(Struct):
     name: str
     status: Literal["passed", "failed", "todo", "missing", "error"]
-    score: float | None = 0  # None when the grader broke: that is no student's zero
+    score: float | None = 0.0  # None when the grader broke: that is no student's zero
     max_score: int = POINTS
     checks: list[CheckResult] = []
     error: str | None = None

@@ -17,6 +17,7 @@ from grader.errors import UsageError
 from grader.options import Options
 from grader.sandbox import confinement
 from grader.sources import Task
+from tools.bank import course
 
 distributed = pytest.importorskip("distributed")
 
@@ -33,12 +34,13 @@ def eventually(condition):
 
 
 class Site:
-    """Each machine is a folder with its own copy of the grader."""
+    """Each machine is a folder with its own copy of the grader. Only the desk has the course."""
 
     def __init__(self, folder, stack):
         self.folder, self.stack = folder, stack
         self.desk = folder / "desk"
         shutil.copytree(ROOT / "grader", self.desk / "grader")
+        write(self.desk, course.files())
         card = folder / "scheduler.json"
         self.scheduler = self.start("scheduler", "scheduler", "--port=0", "--scheduler-file", card)
         eventually(lambda: card.exists() and card.read_bytes().rstrip().endswith(b"}"))
@@ -64,7 +66,7 @@ class Site:
         return workers
 
     def grade(self, out, *flags, confined=True):
-        words = "class", "class", "--only=softmax", "--out", out, *flags
+        words = "class", "class", "--only=softmax", "--seed=0", "--out", out, *flags
         words += () if confined else ("--unconfined",)
         return self.python(self.desk, "grader", *words, stderr=subprocess.PIPE, encoding="utf-8")
 
@@ -99,12 +101,13 @@ def is_gone(process):
 def test_the_grades_are_the_local_ones_though_a_worker_is_killed(site):
     confined = confinement.obstacle() is None
     doomed, survivor = site.add_workers("doomed", "survivor")
-    kinds = [RIGHT, OVERFLOWS, b"import os; os._exit(3)\n" + RIGHT, b"import tools\n" + RIGHT]
+    exits = b"import os\ndef softmax(X):\n    os._exit(3)\n"
+    kinds = [RIGHT, OVERFLOWS, exits, b"from tools import softmax\n"]
     files = {f"s{i}/softmax.py": kinds[i % 4] + f"# {i}\n".encode() for i in range(8)}
-    write(site.desk / "class", files | {"s3/tools.py": b""})
+    write(site.desk / "class", files | {"s3/tools.py": RIGHT})
     if confined:
-        peek = f"open({str(site.folder / 'scheduler.json')!r})\n".encode()
-        write(site.desk / "class", {"peek/softmax.py": peek + RIGHT})
+        peek = f"def softmax(X):\n    open({str(site.folder / 'scheduler.json')!r})\n"
+        write(site.desk / "class", {"peek/softmax.py": peek.encode()})
     remote = site.grade("remote", "--scheduler", site.address, confined=confined)
 
     def is_midway(dask_scheduler):
@@ -127,9 +130,9 @@ def test_the_grades_are_the_local_ones_though_a_worker_is_killed(site):
 
 
 @pytest.mark.slow
-def test_a_worker_with_other_checks_refuses(site):
+def test_a_worker_with_another_grader_refuses(site):
     site.add_workers("other")
-    with (site.folder / "other/grader/checks/softmax.py").open("ab") as checks:
+    with (site.folder / "other/grader/kit/expect.py").open("ab") as checks:
         checks.write(b"# edited\n")
     code, errors = site.finish("out", "--scheduler", site.address, confined=False)
     assert code == 2 and "Install the same" in errors

@@ -61,7 +61,27 @@ def verify(
     return verify(plan, course.select(names) or course.names, jobs or cores())
 
 
+@click.command("course")
+@click.argument("folder", type=arguments.PATH, metavar="DIR")
+def new_course(folder: Path) -> int:
+    """Write a course with one worked exercise."""
+    from grader.authoring.new import new_course
+
+    return new_course(folder)
+
+
+@click.command("exercise")
+@click.argument("name")
+@arguments.course
+def new_exercise(name: str, course: Course) -> int:
+    """Add an exercise to the course."""
+    from grader.authoring.new import new_exercise
+
+    return new_exercise(course, name)
+
+
+new = click.Group("new", [new_course, new_exercise], help="Start a course, or add an exercise.")
 export = click.Group(
     "export", [handout, gradescope], help="Write a handout, or a Gradescope autograder."
 )
-COMMANDS = [verify, stubs, export]
+COMMANDS = [new, stubs, verify, export]

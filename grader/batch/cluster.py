@@ -4,10 +4,10 @@ import contextlib
 import functools
 import importlib.util
 import traceback
+import uuid
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from grader.batch import dask_judge
 from grader.batch.pool import Submit
 from grader.checking.judge import broken
 from grader.errors import UsageError
@@ -69,16 +69,21 @@ def collect(client: "Client", future: "Future[ExerciseResult]", name: str) -> Ex
 
 @contextlib.contextmanager
 def cluster_pool(address: str, options: Options, confined: bool) -> Iterator[Submit]:
-    terms = dask_judge.Terms(options, confined, dask_judge.edition())
     with connect(address) as client:
+        from grader.batch.dask_judge import Terms, edition
+        from grader.batch.dask_plugin import Judges, judge
+
         require_grader(client)
+        run = f"gradlings-{uuid.uuid4().hex}"
+        terms = Terms(options, options.course.files(), confined, edition())
+        client.register_plugin(Judges(terms), name=run)
 
         def submit(task: Task) -> Callable[[], ExerciseResult]:
-            future = client.submit(dask_judge.judge, task, terms, pure=False, retries=RETRIES)
+            future = client.submit(judge, task, run, pure=False, retries=RETRIES)
             return functools.cache(lambda: collect(client, future, task.name))
 
         try:
             yield submit
         finally:
             with contextlib.suppress(Exception):  # the cluster may be what failed
-                client.run(dask_judge.dismiss, on_error="ignore")
+                client.unregister_worker_plugin(run)

@@ -1,23 +1,25 @@
 """A judge beside a Dask worker. It has a process of its own, because it forks and seeds globals."""
 
-import collections
 import contextlib
 import importlib.metadata
 import os
 import socket
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, msgpack, structs
 
 from grader import results
+from grader.batch.grading import judges
 from grader.cache import grader_hash
-from grader.checking.judge import Judge
+from grader.course import find_course
 from grader.errors import UsageError
+from grader.files import write_all
 from grader.limits import ONE_THREAD
 from grader.options import Options
 from grader.results import ExerciseResult
-from grader.sandbox.confinement import require_confinement
 from grader.sources import Task
 from grader.worker import wire
 
@@ -28,6 +30,7 @@ class Terms(Struct, frozen=True):
     """What is the same for every task of a run."""
 
     options: Options
+    course_files: dict[str, bytes]
     confined: bool
     edition: str
 
@@ -38,15 +41,17 @@ def edition() -> str:
     return ", ".join([f"grader {grader_hash().hex()[:12]}", *versions])
 
 
-class Outpost:
+class JudgeProcess:
     def __init__(self, terms: Terms) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(os.getpid()), msgpack.encode(terms).hex()],
+            [sys.executable, "-P", "-m", __name__, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
         )
+        assert self.process.stdin
+        wire.write(self.process.stdin, terms)
 
     def __call__(self, task: Task) -> ExerciseResult:
         assert self.process.stdin and self.process.stdout
@@ -60,60 +65,32 @@ class Outpost:
         self.process.communicate()
 
 
-IDLE: dict[Terms, list[Outpost]] = collections.defaultdict(list)
-
-
-def judge(task: Task, terms: Terms) -> ExerciseResult:
-    """Runs in a thread of a Dask worker."""
-    try:
-        outpost = IDLE[terms].pop()
-    except IndexError:
-        outpost = Outpost(terms)
-    try:
-        result = outpost(task)
-    except BaseException:
-        outpost.close()
-        raise
-    IDLE[terms].append(outpost)
-    return result
-
-
-def dismiss() -> None:
-    """Ends every idle judge, also those that an interrupted run left."""
-    for outposts in list(IDLE.values()):
-        with contextlib.suppress(IndexError):  # another run may take the last one meanwhile
-            while True:
-                outposts.pop().close()
-
-
-def objection(terms: Terms) -> str | None:
-    if edition() != terms.edition:
-        return f"It has {edition()}, and you have {terms.edition}. Install the same on both."
-    try:
-        if terms.confined:
-            require_confinement()
-    except UsageError as error:
-        return str(error)
-    return None
-
-
-def serve(parent: int, terms: Terms) -> None:
+def serve(parent: int) -> None:
     """Answers each task on standard input with its result, or with why it will grade none."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not be taken for a reply
-    refusal = objection(terms)
-    with Judge(terms.options, confined=terms.confined) as resident, contextlib.suppress(EOFError):
-        if not refusal:
-            resident.warm_up()  # forks, so it comes before any thread
+    terms = msgpack.decode(wire.read(sys.stdin.buffer), type=Terms)
+    with contextlib.ExitStack() as stack, contextlib.suppress(EOFError):
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gradlings-")))
+        write_all(folder, terms.course_files)
+        options, refusal = structs.replace(terms.options, course=find_course(folder)), None
+        try:
+            if edition() != terms.edition:
+                raise UsageError(
+                    f"It has {edition()}, and you have {terms.edition}. Install the same on both."
+                )
+            submit = stack.enter_context(judges(options, 1, terms.confined, [folder], None))
+        except UsageError as error:
+            refusal = str(error)
 
-            from grader.worker.serve import die_with
+        from grader.worker.serve import die_with
 
-            die_with(parent)
+        die_with(parent)
         while True:
             task = msgpack.decode(wire.read(sys.stdin.buffer), type=Task)
-            wire.write(replies, refusal or results.pack(resident(task)))
+            wire.write(replies, refusal or results.pack(submit(task)()))
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), msgpack.decode(bytes.fromhex(sys.argv[2]), type=Terms))
+    serve(int(sys.argv[1]))
     os._exit(0)  # tearing torch down is slow

@@ -33,14 +33,18 @@ class Evidence:
 
 def matching_mistake(suspects: list[Suspect], evidence: Evidence) -> Message | None:
     """The one mistake, or else pair, that passes and fails the same cases with the same results."""
-    results = {trial.last.reply.value for trial in evidence.failed if not trial.last.reply.raised}
-    rounds = [(1, fits), (1, fits_with_guard), *[(2, fits)] * (len(results) >= DISTINCT_RESULTS)]
+    rounds = [(1, fits), (1, fits_with_guard), *[(2, fits)] * tell_pairs_apart(evidence.failed)]
     for slips, test in rounds:
         if found := [
             s.messages for s in suspects if len(s.messages) == slips and test(s, evidence)
         ]:
             return said([m for m in found[0] if all(m in others for others in found)])
     return None
+
+
+def tell_pairs_apart(failed: list[Trial]) -> bool:
+    results = {trial.last.reply.value for trial in failed if not trial.last.reply.raised}
+    return len(results) >= DISTINCT_RESULTS
 
 
 def said(certain: list[Message]) -> Message | None:

@@ -14,6 +14,7 @@ QUESTION = """import torch
 gpu = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
 torch.ones(1, device=gpu).add(1).item()
 print(gpu)"""
+NO_GPU = "The GPU could not start ({why}), so the CPU is used. Marks are the same."
 
 
 def resolve(wanted: str) -> str:
@@ -43,4 +44,7 @@ def accelerator() -> str:
         )
         if answer := asked.stdout.strip():
             cache.write(key, answer)
+        else:
+            why = asked.stderr.decode(errors="replace").strip().rpartition("Error: ")[2]
+            print(NO_GPU.format(why=why.partition("\n")[0]), file=sys.stderr)
     return (answer or b"cpu").decode()

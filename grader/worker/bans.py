@@ -7,6 +7,7 @@ import contextlib
 import functools
 import importlib
 import importlib.util
+import re
 import sys
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -24,14 +25,21 @@ AUTOGRAD = [
 # Watching every Python call is slow, and a run this long has shown which packages it uses.
 WATCHED_EVENTS = 4000
 TWINS = {"numpy": ["numpy", "numpy.linalg"], "scipy": ["scipy.special", "scipy.linalg"]}
+# torch.ops.aten has many names for one operation: its kernels, and the steps of its work.
 SYNONYMS = {
     "crossentropyloss": "crossentropy",
     "logexpit": "logsigmoid",
-    "nlllossforward": "nllloss",
-    "nlllossnd": "nllloss",
+    "nllloss(forward|nd)": "nllloss",
     "prelukernel": "prelu",
     "rreluwithnoise": "rrelu",
-    "safesoftmax": "softmax",
+    "safesoftmax|maskedsoftmax": "softmax",
+    "scaleddotproduct.*|(flash|efficient|cudnn)attention.*": "scaleddotproductattention",
+    "(native|triton)?multiheadattention(forward)?": "multiheadattentionforward",
+    "(native|cudnn)?batchnorm(legit.*|implindex|noupdate|withupdate.*)?": "batchnorm",
+    "nativelayernorm": "layernorm",
+    "(native|fused)dropout": "dropout",
+    "(mkldnn|cudnn)?convolution(mode)?|(thnn|slow)conv2d(forward)?": "conv2d",
+    "maxpool2dwithindices": "maxpool2d",
 }
 
 
@@ -44,7 +52,7 @@ def spelling(name: str) -> str:
     """One spelling for softmax, special_softmax, _softmax.default and so on."""
     name = name.split(".")[0].removeprefix("special_").removeprefix("linalg_")
     name = name.removeprefix("_foreach").replace("_", "")
-    return SYNONYMS.get(name, name)
+    return next((usual for names, usual in SYNONYMS.items() if re.fullmatch(names, name)), name)
 
 
 class Guard(TorchFunctionMode):
