@@ -1,14 +1,14 @@
-from collections.abc import Callable
 from typing import Any
 
 import torch
-from grader.checks import mlp_forward
 from torch import Tensor
 
 from grader.kit import (
+    Draw,
+    Message,
     Part,
+    Reference,
     Student,
-    expect,
     expect_close,
     expect_tensor,
     expect_tuple,
@@ -25,166 +25,168 @@ HINTS = [
 mlp_backward = Part("mlp_backward", banned=["autograd"])
 
 NAMES = "dW1, db1, dW2, db2"
-INPUTS: dict[str, Any] = mlp_forward.NETWORK | {"dlogits": tensor("n q")}
-Gradients = tuple[Tensor, ...]
 
 
-def oracle(*inputs: Tensor) -> Gradients:
-    X, *parameters, dlogits = (each.double().clone() for each in inputs)
-    logits = mlp_forward.oracle(X, *(each.requires_grad_() for each in parameters))
-    return torch.autograd.grad((logits * dlogits).sum(), parameters)
+def bias_off_the_kink(draw: Draw) -> Tensor:
+    """No hidden unit is so near 0 that rounding decides its slope."""
+    products, bias = draw.inputs["X"] @ draw.inputs["W1"], draw.tensor("h")
+    while (near := ((products + bias).abs() < 1e-3).any(dim=0)).any():
+        bias = bias + 0.25 * near
+    return bias
 
 
-def expect_gradients(student: Student, inputs: list[Tensor]) -> None:
-    got = expect_tuple(student.mlp_backward(*inputs), NAMES)
-    terms = oracle(*(each.abs() for each in inputs))
-    rows = zip(got, oracle(*inputs), NAMES.split(", "), terms, strict=True)
-    for gradient, right, name, size in reversed(list(rows)):  # the order in which they are found
-        expect_close(gradient, right, name, scale=size / 10)
+INPUTS: dict[str, Any] = {
+    "X": tensor("n d"),
+    "W1": tensor("d h"),
+    "b1": bias_off_the_kink,
+    "W2": tensor("h q"),
+    "b2": tensor("q"),
+    "dlogits": tensor("n q"),
+}
+# In whole numbers, Z is exact. This b1 makes it 0 for the last example.
+ON_THE_KINK: dict[str, Any] = INPUTS | {
+    "X": lambda draw: draw.tensor("2<=n<=6 2<=d<=6").round(),
+    "W1": lambda draw: draw.tensor("d 2<=h<=6").round(),
+    "b1": lambda draw: 0 - draw.inputs["X"][-1] @ draw.inputs["W1"],
+}
 
 
-@mlp_backward.check("gradient", basic=True, **INPUTS)
-def values(student: Student, **inputs: Tensor) -> None:
-    """The four gradients are those that autograd finds."""
-    expect_gradients(student, list(inputs.values()))
+def by_name(gradients: Any) -> dict[str, Any]:
+    return dict(zip(NAMES.split(", "), expect_tuple(gradients, NAMES), strict=True))
 
 
-@mlp_backward.check("gradient", cases=6, replay=False, factor=one_of(1e-7, 1000, 1e-10), **INPUTS)
-def extreme_values(student: Student, factor: float, **inputs: Tensor) -> None:
+def expect_gradients(
+    student: Student, reference: Reference, inputs: dict[str, Tensor], *names: str
+) -> None:
+    right = by_name(reference.mlp_backward(*inputs.values()))
+    terms = by_name(reference.mlp_backward(*(each.abs() for each in inputs.values())))
+    got = by_name(student.mlp_backward(*inputs.values()))
+    for name in names:
+        expect_close(got[name], right[name], name, scale=terms[name] / 10)
+
+
+@mlp_backward.check("gradient", basic=True, points=3, cases=110, **INPUTS)
+def second_layer(student: Student, reference: Reference, **inputs: Tensor) -> None:
+    """dW2 and db2 are the gradients that autograd would find."""
+    expect_gradients(student, reference, inputs, "dW2", "db2")
+
+
+@mlp_backward.check("gradient", basic=True, points=4.5, **INPUTS)
+def first_layer(student: Student, reference: Reference, **inputs: Tensor) -> None:
+    """dW1 and db1 are the gradients that autograd would find."""
+    expect_gradients(student, reference, inputs, "dW1", "db1")
+
+
+@mlp_backward.check(
+    "gradient", points=1, replay=["device"], **INPUTS, factor=one_of(1e-7, 1000, 1e-10, 100)
+)
+def extreme_values(student: Student, reference: Reference, factor: float, **inputs: Tensor) -> None:
     """It is right for very small and very large inputs."""
-    scaled = [value * (1 if name[0] == "W" else factor) for name, value in inputs.items()]
-    expect_gradients(student, scaled)
+    scaled = {name: value * (1 if name[0] == "W" else factor) for name, value in inputs.items()}
+    expect_gradients(student, reference, scaled, "dW2", "db2", "dW1", "db1")
 
 
-@mlp_backward.check("gradient")
-def kink(student: Student) -> None:
+@mlp_backward.check("gradient", points=0.5, cases=30, replay=["device"], **ON_THE_KINK)
+def kink(student: Student, reference: Reference, **inputs: Tensor) -> None:
     """Where Z is exactly 0, relu has one slope, a number from 0 to 1."""
-    one = torch.ones(1, 1)
-    result = student.mlp_backward(2 * one, one, -2 * one[0], one, one[0], one)
-    dW1, db1, dW2, db2 = expect_tuple(result, NAMES)
-    slope = expect_tensor(db1, (1,), "db1")
-    mistake = None if slope.isfinite().all() else "You find relu's slope by dividing, here 0 / 0."
-    expect(
-        0 <= slope <= 1,
-        "db1 is relu's slope here, and is no subgradient.",
-        got=slope,
-        mistake=mistake,
+    right, off, on = (
+        by_name(reference.mlp_backward(*(inputs | {"b1": inputs["b1"] + shift}).values()))
+        for shift in (0, -0.5, 0.5)
     )
-    mistake = "dW1 and db1 use different slopes at 0. Make both from the same dZ."
-    expect_close(dW1, 2 * one * slope, "With the slope that db1 uses, dW1", mistake=mistake)
-    expect_close(dW2, 0 * one, "dW2")
-    expect_close(db2, one[0], "db2")
+    terms = by_name(reference.mlp_backward(*(each.abs() + 1 for each in inputs.values())))
+    got = by_name(student.mlp_backward(*inputs.values()))
+    for name in ("dW2", "db2"):
+        expect_close(got[name], right[name], name, scale=terms[name] / 10)
+    first = ["db1", "dW1"]
+    moves = [expect_tensor(got[name], off[name].shape, name) - off[name] for name in first]
+    move = torch.cat([each.flatten() for each in moves]).nan_to_num(0, 0, 0)
+    gap = torch.cat([(on[name] - off[name]).flatten() for name in first])
+    slope = (move @ gap / (gap @ gap)).nan_to_num().clamp(0, 1)  # the one that fits best
+    for name in first:
+        what = Message("With the slope {slope:.3g} at 0, {name}", slope=float(slope), name=name)
+        expect_close(got[name], off[name].lerp(on[name], slope), what, scale=terms[name].max())
 
 
-def backward(
-    inputs: tuple[Tensor, ...],
-    slope: Callable[[Tensor], Tensor] = lambda Z: Z > 0,
-    hidden: Callable[[Tensor], Tensor] = torch.relu,
-    bias: Callable[[Tensor], Tensor] = lambda dY: dY.sum(dim=0),
-) -> Gradients:
-    """The right answer, with steps for a mistake to replace."""
-    X, W1, b1, W2, _, dlogits = inputs
-    Z = X @ W1 + b1
-    dZ = dlogits @ W2.T * slope(Z)
-    return X.T @ dZ, bias(dZ), hidden(Z).T @ dlogits, bias(dlogits)
+MASK = "dH * (Z > 0)"
+BIAS_SUMS = ["dlogits.sum(dim=0)", "dZ.sum(dim=0)"]
 
-
-@mlp_backward.mistake()
-def no_mask(*inputs: Tensor) -> Gradients:
-    """The gradient passes through hidden units that are off. Either relu's slope is missing, or
-    your mask is always true, as H >= 0 is."""
-    return backward(inputs, slope=torch.ones_like)
-
-
-@mlp_backward.mistake()
-def no_relu(*inputs: Tensor) -> Gradients:
-    """These are the gradients of a network with no relu. It belongs in H, and its slope in dZ."""
-    return backward(inputs, slope=torch.ones_like, hidden=torch.clone)
-
-
-@mlp_backward.mistake()
-def mask_inverted(*inputs: Tensor) -> Gradients:
-    """Your mask is the wrong way round. The gradient passes where Z is positive."""
-    return backward(inputs, slope=lambda Z: Z < 0)
-
-
-@mlp_backward.mistake()
-def value_as_slope(*inputs: Tensor) -> Gradients:
-    """You multiply dH by relu's value. The chain rule wants its slope, which is 0 or 1."""
-    return backward(inputs, slope=torch.relu)
-
-
-@mlp_backward.mistake()
-def sign_as_slope(*inputs: Tensor) -> Gradients:
-    """Your slope is -1 where Z is negative, as sign(Z) is. relu is flat there."""
-    return backward(inputs, slope=torch.sign)
-
-
-@mlp_backward.mistake(least=[1e-6, 1e-5, 1e-4, 1e-3])
-def raised_threshold(*inputs: Tensor, least: float) -> Gradients:
-    """Your mask also blocks small positive Z. The threshold is exactly 0."""
-    return backward(inputs, slope=lambda Z: least < Z)
-
-
-@mlp_backward.mistake(masked=[False, True])
-def relu_of_gradient(*inputs: Tensor, masked: bool) -> Gradients:
-    """You apply relu to the gradient. It is the sign of Z that decides what passes, not of dH."""
-    dH = inputs[5] @ inputs[3].T
-    return backward(inputs, slope=lambda Z: (dH > 0) & ((Z > 0) | (not masked)))
-
-
-@mlp_backward.mistake()
-def before_relu(*inputs: Tensor) -> Gradients:
-    """Your dW2 uses Z. The second layer's input is H, after the relu."""
-    return backward(inputs, hidden=torch.clone)
-
-
-@mlp_backward.mistake()
-def bias_forgotten(*inputs: Tensor) -> Gradients:
-    """Your forward pass leaves out b1, which changes H and which units are on."""
-    return backward((*inputs[:2], 0 * inputs[2], *inputs[3:]))
-
-
-@mlp_backward.mistake()
-def bias_before_mask(*inputs: Tensor) -> Gradients:
-    """Your db1 adds up dH. b1 is added before the relu, so it needs dZ."""
-    dW1, _, dW2, db2 = backward(inputs)
-    return dW1, no_mask(*inputs)[1], dW2, db2
-
-
-@mlp_backward.mistake()
-def bias_averaged(*inputs: Tensor) -> Gradients:
-    """You average a bias's gradient over the examples. Each uses the bias, so they add up."""
-    return backward(inputs, bias=lambda dY: dY.mean(dim=0))
-
-
-@mlp_backward.mistake(bias=[torch.clone, torch.sum, lambda dY: dY.sum(dim=1)])
-def bias_summed_wrongly(*inputs: Tensor, bias: Callable[[Tensor], Tensor]) -> Gradients:
-    """A bias's gradient is a sum over the examples, and over them alone. Which dim is that?"""
-    return backward(inputs, bias=bias)
-
-
-@mlp_backward.mistake(first=[True, False])
-def divided_by_n(*inputs: Tensor, first: bool) -> Gradients:
-    """You divide by the number of examples. If the loss is a mean, dlogits has that in it."""
-    if first:  # where the terms cancel, the two round differently
-        return backward((*inputs[:5], inputs[5] / len(inputs[0])))
-    return tuple(each / len(inputs[0]) for each in backward(inputs))
-
-
-@mlp_backward.mistake()
-def dlogits_ignored(*inputs: Tensor) -> Gradients:
-    """You use ones in place of dlogits, as if the loss were the sum of the logits."""
-    return backward((*inputs[:5], torch.ones_like(inputs[5])))
-
-
-@mlp_backward.mistake()
-def not_transposed(*inputs: Tensor) -> Gradients:
-    """You multiply dlogits by W2 as it stands. Going back from q to h needs its transpose."""
-    return backward((*inputs[:3], inputs[3].T, *inputs[4:]))
-
-
-@mlp_backward.mistake(order=[(0, 2, 1, 3), (2, 3, 0, 1), (3, 2, 1, 0)])
-def out_of_order(*inputs: Tensor, order: tuple[int, ...]) -> Gradients:
-    """Your four gradients are right, but their order is not dW1, db1, dW2, db2."""
-    return tuple(backward(inputs)[k] for k in order)
+mlp_backward.mistake(
+    "The gradient passes through hidden units that are off. Either relu's slope is missing, or "
+    "your mask is always true, as H >= 0 is.",
+    edit={MASK: "dH"},
+)
+mlp_backward.mistake(
+    "Your mask is the wrong way round. The gradient passes where Z is positive.",
+    edit={"Z > 0": "Z < 0"},
+)
+mlp_backward.mistake(
+    "You multiply dH by relu's value. The chain rule wants its slope, which is 0 or 1.",
+    edit={"(Z > 0)": "H"},
+)
+mlp_backward.mistake(
+    "Your slope is -1 where Z is negative, as sign(Z) is. relu is flat there.",
+    edit={"(Z > 0)": "Z.sign()"},
+)
+mlp_backward.mistake(
+    "Your mask also blocks small positive Z. The threshold is exactly 0.",
+    edit={"Z > 0": [f"Z > 1e-{digits}" for digits in (8, 7, 6, 5, 4, 3)]},
+)
+mlp_backward.mistake(
+    "You find relu's slope by dividing, which is 0 / 0 where Z is 0.", edit={"(Z > 0)": "(H / Z)"}
+)
+mlp_backward.mistake(
+    "dW1 and db1 use different slopes where Z is 0. Make both from the same dZ.",
+    edit=[{"dZ.sum": "(dH * (Z >= 0)).sum"}, {"@ dZ": "@ (dH * (Z >= 0))"}],
+)
+mlp_backward.mistake(
+    "You apply relu to the gradient. It is the sign of Z that decides what passes, not of dH.",
+    edit={MASK: ["dH.relu()", "dH.relu() * (Z > 0)"]},
+)
+mlp_backward.mistake(
+    "Your dW2 uses Z. The second layer's input is H, after the relu.", edit={"H.T": "Z.T"}
+)
+mlp_backward.mistake(
+    "Your forward pass leaves out b1, which changes H and which units are on.", edit={" + b1": ""}
+)
+mlp_backward.mistake(
+    "Your db1 adds up dH. b1 is added before the relu, so it needs dZ.", edit={"dZ.sum": "dH.sum"}
+)
+mlp_backward.mistake(
+    "Your dW1 uses dH. W1 acts before the relu, so it needs dZ.", edit={"@ dZ": "@ dH"}
+)
+mlp_backward.mistake(
+    "You average a bias's gradient over the examples. Each uses the bias, so they add up.",
+    edit={"dlogits.sum": "dlogits.mean", "dZ.sum": "dZ.mean"},
+)
+mlp_backward.mistake(
+    "A bias's gradient is a sum over the examples, and over them alone. Which dim is that?",
+    edit=[
+        {old: old.replace(".sum(dim=0)", new) for old in BIAS_SUMS}
+        for new in (".sum(dim=1)", ".sum()", "")
+    ],
+)
+mlp_backward.mistake(
+    "You divide by the number of examples. If the loss is a mean, dlogits has that in it.",
+    edit=[
+        {"Z = X": "dlogits = dlogits / len(X)\nZ = X"},
+        {f"return {NAMES}": f"return tuple(each / len(X) for each in ({NAMES}))"},
+        {f"return {NAMES}": "return dW1 / len(X), db1, dW2 / len(X), db2"},
+    ],
+)
+mlp_backward.mistake(
+    "You use ones in place of dlogits, as if the loss were the sum of the logits.",
+    edit={"Z = X": "dlogits = torch.ones_like(dlogits)\nZ = X"},
+)
+mlp_backward.mistake(
+    "You multiply dlogits by W2 as it stands. Going back from q to h needs its transpose.",
+    edit={"W2.T": "W2"},
+)
+mlp_backward.mistake(
+    "Your gradients for the weights are transposed. The book has examples as columns, but here "
+    "they are rows, so dW1 is (d, h) like W1.",
+    edit={"H.T @ dlogits": "dlogits.T @ H", "X.T @ dZ": "dZ.T @ X"},
+)
+mlp_backward.mistake(
+    "Your four gradients are right, but their order is not dW1, db1, dW2, db2.",
+    edit={NAMES: ["dW1, dW2, db1, db2", "dW2, db2, dW1, db1", "db2, dW2, db1, dW1"]},
+)

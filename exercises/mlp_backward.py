@@ -19,6 +19,8 @@ torch). The shapes tell you which.
 
 Through relu. Each entry of the gradient is multiplied by relu's slope at that
 entry of Z: 1 where Z > 0, and 0 where Z < 0.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/backprop.html
 """
 
 import torch
@@ -30,14 +32,12 @@ def mlp_backward(
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Return (dW1, db1, dW2, db2) for logits = relu(X W1 + b1) W2 + b2.
 
-    X: (n, d). W1: (d, h). b1: (h,). W2: (h, q). b2: (q,). Any size may be 1.
+    X: (n, d). W1: (d, h). b1: (h,). W2: (h, q). b2: (q,).
     dlogits: (n, q), the gradient of some loss with respect to the logits. If
     that loss is a mean, dlogits holds the 1 / n already.
 
-    - Each gradient has its parameter's shape. Inputs may be small or large.
-    - Where Z is exactly 0, take any one slope from 0 to 1 for relu.
-    - The results have the dtype (float32 or float64) and device of the inputs.
-    - Leave the inputs unchanged. They need not be contiguous.
+    Each gradient has its parameter's shape. Inputs may be small or large.
+    Where Z is exactly 0, take any one slope from 0 to 1 for relu.
 
     Not allowed: autograd (backward, torch.autograd.grad, torch.func).
 
