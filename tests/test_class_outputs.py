@@ -140,17 +140,26 @@ def test_what_to_teach_again_is_grouped_by_mistake_and_by_behaviour(tmp_path, mo
 
 def test_feedback_says_what_each_failure_and_the_skipped_checks_cost(tmp_path, monkeypatch):
     checks = [
-        CheckResult("a", "value", "passed", points=2, max_points=2),
+        CheckResult("a", "value", "passed", points=1.5, max_points=2),
         CheckResult("b", "value", "failed", message=Message("Use `<b>`."), max_points=3),
         CheckResult("c", "value", "skipped", max_points=5),
     ]
     notes = [Message("Line 3 was passed over.")]
-    judge_with(monkeypatch, lambda t: ExerciseResult(t.name, "failed", 2, 10, checks, notes=notes))
+    judge_with(
+        monkeypatch, lambda t: ExerciseResult(t.name, "failed", 1.5, 10, checks, notes=notes)
+    )
     run(write(tmp_path / "c", {"a_31_901_softmax.py": RIGHT}), tmp_path / "o", points="softmax=20")
     page = text(tmp_path / "o/feedback/a_31.html")
     assert "<code>&lt;b&gt;</code>" in page and "`" not in page
     for each in (page, unzipped(tmp_path / "o/feedback.zip")["a_31_901_softmax.py"].decode()):
-        for said in ("4 of 20", "cost 6 of the 20", "not run", "cost 10 of the 20", *notes):
+        for said in (
+            "3 of 20",
+            "holds back 1 ",
+            "cost 6 of the 20",
+            "not run",
+            "cost 10 of the 20",
+            *notes,
+        ):
             assert said in each
 
 

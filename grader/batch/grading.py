@@ -94,9 +94,7 @@ def judges(
 
             open_host = stack.enter_context(templates_for(options, confined, private)).open_host
         if jobs > 1:
-            forks = (
-                launching.can_fork() or confined
-            )  # only a fork inherits the line to the templates
+            forks = launching.can_fork() or confined  # only a fork inherits the templates' line
             yield stack.enter_context(local_pool(options, jobs, open_host, forks=forks))
         else:
             judge = stack.enter_context(HostedJudge(options, open_host))

@@ -70,6 +70,10 @@ def cells_of(row: Row, header: Row) -> dict[str, str]:
     return dict.fromkeys(HEADER, "") | dict(zip(header, map(str.strip, row), strict=True))
 
 
+def as_amount(cell: str) -> float | None:
+    return amount(fold(cell).replace(",", "."))
+
+
 def add(cells: dict[str, str], decision: Decision, terms: Terms) -> None:
     known = {fold(name): name for name in ["", *terms.names]}
     exercise = known.get(fold(cells["exercise"]).removesuffix(".py"))
@@ -78,13 +82,13 @@ def add(cells: dict[str, str], decision: Decision, terms: Terms) -> None:
     if cells["score"]:
         if not exercise:
             raise ValueError("a score overrides the mark of one exercise: name it.")
-        score, worth = amount(cells["score"].replace(",", ".")), terms.worth(exercise)
+        score, worth = as_amount(cells["score"]), terms.worth(exercise)
         if score is None or score > worth:
             raise ValueError(f"the score must be from 0 to {number(worth)}, not {cells['score']}.")
         if decision.scores.setdefault(exercise, score) != score:
             raise ValueError(f"an earlier line gives this student another score for {exercise}.")
     if cells["days_late"]:
-        if (days := amount(cells["days_late"].replace(",", "."))) is None:
+        if (days := as_amount(cells["days_late"])) is None:
             raise ValueError(f"days_late must be 0 or more, not {cells['days_late']}.")
         if decision.days_late not in (None, days):
             raise ValueError("an earlier line gives this student another days_late.")

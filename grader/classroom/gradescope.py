@@ -72,7 +72,7 @@ def entry_for(result: ExerciseResult, terms: Terms) -> Entry:
     if score is None:
         doubt = Message("Hand in only one of these files: {which}", which=result.error)
         return Entry(name, worth, plain(doubt))
-    lines: list[str | None] = []
+    lines: list[str] = []
     if result.status == "passed":
         lines.append(Message("Every check passed."))
     elif result.status == "todo":
@@ -84,8 +84,8 @@ def entry_for(result: ExerciseResult, terms: Terms) -> Entry:
         for check in result.failures:
             if cost := wording.cost(check, result, terms):
                 lines.append(f"{check.name}: {cost}")
-        lines.append(wording.skipped(result, terms))
-    output = "\n".join(line for line in [*lines, *result.notes] if line is not None).strip()
+        lines += wording.other_costs(result, terms)
+    output = "\n".join([*lines, *result.notes]).strip()
     return Entry(
         name, worth, plain(output), score, "passed" if result.status == "passed" else "failed"
     )

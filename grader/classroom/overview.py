@@ -51,7 +51,7 @@ class Overview:
         self.terms = terms
         self.everyone: list[Marks] = []  # who handed in something
         self.absent: list[Marks] = []
-        self.faults: list[str] = []  # the submissions on which the grader broke
+        self.faults: dict[str, str] = {}  # by key: why the grader broke on them
         self.exercises = {name: Exercise() for name in terms.names}
         self.named: dict[tuple[str, str], Lesson] = {}
         self.unnamed: dict[tuple[str, Behaviour], list[Marks]] = defaultdict(list)

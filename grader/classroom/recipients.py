@@ -143,7 +143,7 @@ def recipients_of(
         elif people:
             each.person = people[0]
             if not match.remark:
-                each.name, each.id = people[0].name, each.id or people[0].id
+                each.name, each.id = people[0].name or each.name, each.id or people[0].id
     present = {one.person.id for each in everyone for one in each.marked if one.person}
     everyone += [Recipient("", p.name, p.id, person=p) for p in book.people if p.id not in present]
     name_pages(everyone)

@@ -33,12 +33,15 @@ class Recorder(Struct):
     options: Options
 
     def handed_in(self, who: Recipient, reading: Reading, results: list[ExerciseResult]) -> None:
-        if any(result.status == "error" for result in results):
-            self.overview.faults.append(who.key)
+        for result in (result for result in results if result.status == "error"):
+            self.overview.faults.setdefault(who.key, (result.error or "").strip().split("\n")[-1])
+        shared = self.marks(who, results, reading.notes)
         if who.members:
-            self.feed_back(self.marks(who, results, reading.notes), results)
+            self.feed_back(shared, results)
         for one in who.marked:
-            marks = self.marks(one, results, reading.notes)
+            marks = self.marks(one, results, reading.notes) if one.team else shared
+            if (marks.total, marks.comments) != (shared.total, shared.comments):
+                self.returns.by_hand.append(one.key)  # an LMS may give a whole team the one page
             with self.kept_to(marks, "record"):
                 report = Report.of(results, device=self.options.device, seed=self.options.seed)
                 self.folder.write(outputs.results_file(who.key), report.to_json().encode())
@@ -88,4 +91,4 @@ class Recorder(Struct):
         except Exception as error:
             cause = traceback.format_exception_only(error)[-1].strip()
             marks.remarks.append(f"Their {what} could not be written ({cause}).")
-            self.overview.faults.append(marks.who.key)
+            self.overview.faults.setdefault(marks.who.key, cause)

@@ -3,8 +3,9 @@
 import io
 import json
 import re
+import textwrap
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from grader.classroom import wording
@@ -16,7 +17,7 @@ from grader.intake.archives import Folder
 from grader.intake.filenames import safe_stem
 from grader.intake.layouts import Upload
 from grader.results import ExerciseResult
-from grader.views.text import failure_text, plain
+from grader.views.text import WIDTH, failure_text, plain
 
 CANVAS_TYPES = [".txt", ".py", ".ipynb", ".zip", ".html"]  # the later, the better to read
 
@@ -31,7 +32,7 @@ class Returns:
     ) -> None:
         self.archive, self.terms = archive, terms
         self.is_for_moodle = bool(book and book.system == "Moodle")
-        self.by_hand: list[str] = []  # the keys of those whom no upload can reach
+        self.by_hand: list[str] = []  # the keys of those whom no upload is sure to reach
         self.groups = {
             each.student.owner.id: each.name for each in recipients if each.student and each.members
         }
@@ -73,7 +74,7 @@ class Returns:
         if not attachments:
             self.by_hand.append(marks.who.key)
             return
-        upload = max(attachments, key=lambda u: (suffix(u) in CANVAS_TYPES and rank(u), u.order))
+        upload = max(attachments, key=lambda u: (rank(u), u.order))
         text = plain("\n".join(feedback_lines(marks, results, self.terms)))
         file = safe_stem(upload.name) + ("" if suffix(upload) in CANVAS_TYPES else ".html")
         # Canvas takes the first two numbers between underscores for the ids.
@@ -87,7 +88,7 @@ def suffix(upload: Upload) -> str:
 
 
 def rank(upload: Upload) -> int:
-    return 1 + CANVAS_TYPES.index(suffix(upload))
+    return CANVAS_TYPES.index(suffix(upload)) if suffix(upload) in CANVAS_TYPES else -1
 
 
 def add_file(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
@@ -120,18 +121,20 @@ def feedback_lines(marks: Marks, results: list[ExerciseResult], terms: Terms) ->
     """What the feedback page says."""
     yield wording.title(marks.who.name)
     yield wording.total(marks.total, terms)
-    yield from (wording.comment(text) for name, text in marks.comments if not name)
-    yield from marks.notes
-    yield from wording.advice(results)
+    comments = [wording.comment(text) for name, text in marks.comments if not name]
+    yield from wrapped([*comments, *marks.notes, *wording.advice(results)])
     for result in results:
         name = result.name
-        yield ""
         verdict = wording.verdict(marks.states[name], marks.scores[name], terms.worth(name))
-        yield f"{name}: {verdict}"
-        yield from (wording.comment(text) for on, text in marks.comments if on == name)
-        yield from result.notes
+        yield from ("", f"{name}: {verdict}")
+        yield from wrapped(wording.comment(text) for on, text in marks.comments if on == name)
         is_counted = marks.states[name] != "adjusted"
         for check in result.failures:
             yield from ("", failure_text(check))
-            yield from filter(None, [wording.cost(check, result, terms)] * is_counted)
-        yield from filter(None, [wording.skipped(result, terms)] * is_counted)
+            if is_counted and (cost := wording.cost(check, result, terms)):
+                yield cost
+        yield from wrapped(wording.other_costs(result, terms) * is_counted + result.notes)
+
+
+def wrapped(texts: Iterable[str]) -> Iterator[str]:
+    return (textwrap.fill(line, WIDTH) for text in texts for line in text.splitlines())

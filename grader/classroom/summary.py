@@ -21,6 +21,7 @@ def some(names: list[str]) -> str:
 def summary(recorder: Recorder, roster: Roster, changes: list[str], moved: int) -> Iterator[str]:
     overview, book, out = recorder.overview, recorder.book, recorder.folder.folder
     everyone, most = overview.everyone, number(overview.terms.most)
+    by_hand = [*dict.fromkeys(recorder.returns.by_hand)]
     systems = Counter(student.owner.system for student in roster.students)
     layouts = ", ".join(f"{system}: {count}" for system, count in systems.items())
     yield f"Graded {len(everyone)} student{'s' * (len(everyone) != 1)} ({layouts})."
@@ -28,9 +29,8 @@ def summary(recorder: Recorder, roster: Roster, changes: list[str], moved: int) 
         yield f"The median is {number(averages['median'])} of {most}."
     groups = {
         "Attempted by no one, yet part of the total (see --only)": overview.unattempted(),
-        "The grader itself broke; see the notes, and run again for": [
-            *dict.fromkeys(overview.faults)
-        ],
+        "The grader itself broke, so run again for": [*overview.faults],
+        "The cause": [*dict.fromkeys(overview.faults.values())][:1],
         "No total yet": [marks.who.name for marks in everyone if marks.total is None],
         "With a note in grades.csv": [marks.who.name for marks in everyone if marks.all_notes],
         "Files that belong to no student": roster.strays,
@@ -38,7 +38,7 @@ def summary(recorder: Recorder, roster: Roster, changes: list[str], moved: int) 
             marks.who.key for marks in everyone if book and not marks.who.person
         ],
         "Handed in nothing": [marks.who.name for marks in overview.absent],
-        f"Not in {outputs.RETURNS}, so return their pages by hand": recorder.returns.by_hand,
+        f"{outputs.RETURNS} may not reach these, so return their pages by hand": by_hand,
     }
     yield from (f"{title}: {some(names)}" for title, names in groups.items() if names)
     if changes:

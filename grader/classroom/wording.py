@@ -61,16 +61,20 @@ def cost(check: CheckResult, result: ExerciseResult, terms: Terms) -> Message | 
     )
 
 
-def skipped(result: ExerciseResult, terms: Terms) -> Message | None:
-    if not (checks := [check for check in result.checks if check.status == "skipped"]):
-        return None
-    return Message(
-        "Checks skipped: {count}. A skipped check was not run, because a failure above has to be "
-        "mended first. It earns nothing, which cost {lost} of the {worth} points.",
-        count=len(checks),
-        lost=number(terms.cost(result, checks)),
-        worth=number(terms.worth(result.name)),
-    )
+def other_costs(result: ExerciseResult, terms: Terms) -> list[Message]:
+    """With the failed checks' own, they add up to what was lost."""
+    costs, worth = [], number(terms.worth(result.name))
+    if skipped := [check for check in result.checks if check.status == "skipped"]:
+        template = (
+            "Checks skipped: {count}. A skipped check was not run, because a failure above has to "
+            "be mended first. It earns nothing, which cost {lost} of the {worth} points."
+        )
+        lost = number(terms.cost(result, skipped))
+        costs.append(Message(template, count=len(skipped), lost=lost, worth=worth))
+    if held := terms.cost(result, [check for check in result.checks if check.status == "passed"]):
+        template = "The failure also holds back {held} points of the checks that passed."
+        costs.append(Message(template, held=number(held)))
+    return costs
 
 
 def title(name: str) -> Message:

@@ -16,7 +16,8 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NoReturn
 
@@ -167,10 +168,20 @@ def launch_as_nobody(channel: int, work: Callable[[], object]) -> tuple[int, Cal
     return launch_unconfined(channel, work_as_nobody)
 
 
+class OnlyThisCopy:
+    """An editable install would supply the rest of the grader, and with it the course."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> None:
+        if name.startswith("grader.") and not PathFinder.find_spec(name, path):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
 def receive_judges(lobby: socket.socket, way: str) -> NoReturn:
     """Forks a template for each socket that arrives, so that torch is imported once for all."""
     from grader.worker.template import launch_unconfined, supervise
 
+    sys.meta_path.insert(0, OnlyThisCopy)
     gc.freeze()
     use_huge_pages()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # no one waits for a template
