@@ -75,7 +75,8 @@ def test_a_student_may_be_named_in_any_way(adjust, who):
             "cp1252",
         ),
         (
-            "score\tstudent\tcomment\texercise\tdays_late\n12.50\t31\tTrès bien, <b>José</b>\tsgd\t0",
+            "score\tstudent\tcomment\texercise\tdays_late\n"
+            "12.50\t31\tTrès bien, <b>José</b>\tsgd\t0",
             "utf-16",
         ),
     ],

@@ -41,7 +41,7 @@ def fill(tmp_path, monkeypatch):
     judge_with(monkeypatch, verdict)
 
     def fill(text, scores, assignment=None, encoding="utf-8", **changes):
-        """The filled rows, and the rows of grades.csv. `scores` is by the start of a file's path."""
+        """The filled rows, and the rows of grades.csv. `scores` is by the start of a path."""
         path, out = tmp_path / "export.csv", tmp_path / "out"
         path.write_bytes(text.encode(encoding))
         files = {

@@ -56,7 +56,7 @@ def choices(name, variety):
     bank = tomllib.loads((ROOT / f"tests/answers/{name}.toml").read_text(encoding="utf-8"))
     codes = [answer["code"].encode() for answer in bank["answer"]]
     odd = [course.stub(name), b"def (", b"\xff\xfe\x00", b"#" * 2**21, None]
-    return [f"from own_{name} import *\n".encode(), *codes[-variety:], *odd]
+    return [f"from own_{name} import {name}\n".encode(), *codes[-variety:], *odd]
 
 
 def write_work(folder, names, number, options):

@@ -9,12 +9,12 @@ from class_downloads import judge_with, rows, unzipped, write
 from grader.cli import main
 from grader.results import ExerciseResult
 
-SOLUTION = b'''"""Doubling."""
+SOLUTION = '''"""Doubling."""
 
 
 def double(X):
     """Return twice X."""
-    return 2 * X
+    return {factor} * X
 '''
 CHECKS = '''\
 from grader.kit import Part, expect_close, tensor
@@ -29,6 +29,14 @@ def values(student, X):
     expect_close(student.double(X), {factor} * X.double())
 '''
 NAMES = {31: "Lee, Ann", 32: "Li, Bo", 33: "Muñoz, José", 34: "Wu, Cy", 35: "Ng, Di"}
+
+
+def exercise(factor):
+    """Its files differ in length too, or Python might take them for those it has compiled."""
+    files = {"solutions/double.py": SOLUTION, "checks/double.py": CHECKS}
+    return {
+        name: f"{text.format(factor=factor)}{'#' * factor}".encode() for name, text in files.items()
+    }
 
 
 class School:
@@ -116,8 +124,7 @@ def grade(request, tmp_path, monkeypatch, capsys, run):
 @pytest.mark.parametrize("lms", [Canvas, Moodle])
 def test_a_term(tmp_path, grade, lms):
     manifest = b'[[chapter]]\nname = "week"\nexercises = ["double"]\n'
-    write(tmp_path, {"course.toml": manifest, "solutions/double.py": SOLUTION})
-    write(tmp_path, {"checks/double.py": CHECKS.format(factor=3).encode()})  # which is a fault
+    write(tmp_path, {"course.toml": manifest} | exercise(factor=3))  # which is the author's fault
     school = lms(tmp_path)
 
     def marks_after(*options):
@@ -145,7 +152,7 @@ def test_a_term(tmp_path, grade, lms):
     write(tmp_path, {"out/grades.csv": b"edited by hand"})
     assert marks_after()[0] == [90, 70, 0, 0, 0]
 
-    write(tmp_path, {"checks/double.py": CHECKS.format(factor=2).encode() + b"# mended\n"})
+    write(tmp_path, exercise(factor=2))
     marks, said = marks_after()
     assert marks == [90, 70, 100, 75, 100]
     assert re.findall(r"(\d+)\): (\d+) -> (\d+)", said) == [

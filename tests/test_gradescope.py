@@ -164,10 +164,11 @@ def test_the_seed_can_be_fixed():
 
 @both_ways
 def test_a_hang_or_a_flood_costs_one_exercise(gradescope):
-    flood = b"import torch\ndef sgd(*_):\n    return [torch.ones(2**22) for _ in range(1000)]\n"
+    flood = b"import torch\ndef sgd(*_):\n    return torch.ones(2**30)\n"
     files = {"sgd.py": flood, "softmax.py": HANGS, "relu.py": RELU.encode()}
     results = gradescope.run(files, call_seconds=0.5)
-    assert "256 MB" in results["sgd"]["output"] and "over 0.5 s" in results["softmax"]["output"]
+    assert "256 MB" in results["sgd"]["output"]
+    assert "over 0.5 s" in results["softmax"]["output"]
     assert results["score"] == 25
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import psutil
+from msgspec.structs import replace
 
 from grader.batch.pool import HostedJudge
 from grader.batch.strangers import templates_for
@@ -80,10 +81,11 @@ def entry_for(result: ExerciseResult, terms: Terms) -> Entry:
     elif not result.failures:
         lines.append(Message("{name}.py is missing.", name=name))
     else:
-        lines += [report_text(name, result.failures), ""]
-        for check in result.failures:
-            if cost := wording.cost(check, result, terms):
-                lines.append(f"{check.name}: {cost}")
+        failures = [
+            replace(check, points=0, max_points=terms.cost(result, [check]))
+            for check in result.failures
+        ]
+        lines += [report_text(name, failures), ""]
         lines += wording.other_costs(result, terms)
     output = "\n".join([*lines, *result.notes]).strip()
     return Entry(
