@@ -35,7 +35,8 @@ for judge in judges.values():
     judge.warm_up()
 for line in sys.stdin:
     confined, name, code = json.loads(line)
-    print(msgspec.json.encode(judges[confined](Task(name, {name: code.encode()})), enc_hook=str).decode())
+    result = judges[confined](Task(name, {name: code.encode()}))
+    print(msgspec.json.encode(result, enc_hook=str).decode())
 """
 IMPORTS = "import ctypes, os, signal, socket, subprocess, threading, time, psutil, torch\n"
 
