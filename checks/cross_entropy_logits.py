@@ -1,10 +1,23 @@
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
-from grader.checks.cross_entropy import CLASSES, picked
-from grader.checks.softmax import GUARD, NEAR_THE_LIMITS, extreme_logits, rounding, shifted
 from torch import Tensor
 
-from grader.kit import Part, Student, expect_close, expect_gradient, expect_tensor, tensor
+from grader.kit import (
+    Draw,
+    Part,
+    Student,
+    expect,
+    expect_close,
+    expect_gradient,
+    expect_tensor,
+    labels,
+    one_of,
+    tensor,
+)
+
+from .shared.datasets import clusters, three_classes
 
 HINTS = [
     "Use the lesson's second form: a log-sum-exp for each row, minus that row's true logit.",
@@ -14,6 +27,7 @@ HINTS = [
 
 loss = Part("cross_entropy_logits", banned=["cross_entropy", "nll_loss", "log_softmax"])
 
+GUARD = 1e-8  # a tiny term inside the log is needless, but harmless
 OUT_OF_RANGE = (
     "exp overflows, or something underflows to 0 before you take its log. Shift each row so that "
     "its sum is at least 1, and take the log of that sum alone."
@@ -28,194 +42,195 @@ def oracle(logits: Tensor, y: Tensor) -> Tensor:
     return F.cross_entropy(logits.double(), y, reduction="none")
 
 
+def distant_rows(draw: Draw) -> Tensor:
+    """Rows far from 0 and from each other: some close together within, some spread wide."""
+    centres = draw.tensor("n 1", -9, 9) * draw.choose([100, 1000, 10])
+    return centres + draw.tensor("n q") * draw.choose([1, 30, 300, 10])
+
+
+def rounding(logits: Tensor) -> Tensor:
+    """Large logits are coarsely rounded, and an honest sum of them inherits that."""
+    return 4 * torch.finfo(logits.dtype).eps * logits.abs().amax(dim=1) + 2 * GUARD
+
+
 def first_is_true(*examples: list[list[float]]) -> list[dict[str, Tensor]]:
     return [{"logits": torch.tensor(rows), "y": torch.tensor([0] * len(rows))} for rows in examples]
 
 
-EXTREMES = first_is_true(
+CLASSES = labels("n", below="2<=q")
+LARGE = one_of(distant_rows, distant_rows, distant_rows, tensor("n q", -1e4, 1e4))
+FAR_OUT = first_is_true(
     [[-1e4, 1e4]], [[1e4, -1e4]], [[0.0, 110.0]], [[0.0, 89.0]], [[-1e4, -1e4], [1e4, 1e4]]
 )
-# More classes than a byte can count.
-MANY_CLASSES = {"logits": torch.tensor([[0.0] * 299 + [2.0]]), "y": torch.tensor([299])}
+# Each exp fits in float32, but the first sum does not, and the second has few digits left.
+NEAR_THE_LIMITS = first_is_true([[88.0, 88.0, 88.0]], [[-98.0, -99.0]])
+TIES = first_is_true([[0.0, 0.0]], [[0.0, 2.0, 2.0]])
 
 
-@loss.check("value", basic=True, y=CLASSES, logits=tensor("n q"))
+@loss.check("value", basic=True, points=2.25, y=CLASSES, logits=tensor("n q"))
 def values(student: Student, y: Tensor, logits: Tensor) -> None:
     """Each example's loss is the log of the sum of its row's exps, minus its true class's logit."""
     expect_close(student.cross_entropy_logits(logits, y), oracle(logits, y), slack=GUARD)
 
 
-@loss.check("gradient", cases=8, y=CLASSES, logits=tensor("n q"))
+@loss.check("gradient", points=0.75, always=TIES, y=CLASSES, logits=tensor("n q"))
 def gradient(student: Student, y: Tensor, logits: Tensor) -> None:
-    """Autograd gives the right gradient: softmax minus the one-hot truth."""
+    """Autograd gives the right gradient, at ties too: softmax minus the one-hot truth."""
     expect_gradient(student.cross_entropy_logits, oracle, logits, y, slack=4 * GUARD)
 
 
-@loss.check(
-    "value",
-    cases=8,
-    always=[*EXTREMES, *first_is_true(*NEAR_THE_LIMITS), MANY_CLASSES],
-    y=CLASSES,
-    logits=extreme_logits,
-)
+@loss.check("value", points=3.5, always=FAR_OUT + NEAR_THE_LIMITS, y=CLASSES, logits=LARGE)
 def large_logits(student: Student, y: Tensor, logits: Tensor) -> None:
-    """It is right for logits up to 10,000 either way, for rows far apart and for long ones."""
+    """It is right for logits up to 10,000 either way, however large the loss is."""
     right = oracle(logits, y)
     got = expect_tensor(student.cross_entropy_logits(logits, y), y.shape, expected=right)
     is_capped = ((got > 1) & (got <= right / 2)).any()
     mistake = OUT_OF_RANGE if not got.isfinite().all() else CAPPED if is_capped else None
-    expect_close(got, right, slack=2 * rounding(logits)[:, 0], mistake=mistake)
+    expect_close(got, right, slack=rounding(logits), mistake=mistake)
+
+
+@loss.check("gradient", points=1.75, always=FAR_OUT, y=CLASSES, logits=LARGE)
+def hard_gradient(student: Student, y: Tensor, logits: Tensor) -> None:
+    """The gradient is right at large logits too."""
+    slack = 2 * rounding(logits)[:, None]
+    expect_gradient(student.cross_entropy_logits, oracle, logits, y, slack=slack)
 
 
 @loss.check(
-    "gradient",
-    cases=3,
-    replay=False,
-    always=first_is_true([[0.0, 0.0]], [[0.0, 2.0, 2.0]]) + EXTREMES,
-    y=CLASSES,
-    logits=extreme_logits,
+    "value", points=0.25, always=[{"y": torch.tensor([299]), "logits": torch.eye(300)[-1:]}]
 )
-def hard_gradient(student: Student, y: Tensor, logits: Tensor) -> None:
-    """The gradient is right at large logits and at ties too."""
-    expect_gradient(student.cross_entropy_logits, oracle, logits, y, slack=4 * rounding(logits))
+def many_classes(student: Student, y: Tensor, logits: Tensor) -> None:
+    """It is right for hundreds of classes."""
+    values(student, y, logits)
 
 
-def textbook(logits: Tensor, y: Tensor) -> Tensor:
-    return logits.exp().sum(dim=1).log() - picked(logits, y)
+def train(cross_entropy_logits: Callable[[Tensor, Tensor], Tensor], X: Tensor, y: Tensor) -> Tensor:
+    W = X.new_zeros(2, 3, requires_grad=True)
+    for _ in range(3):
+        loss = cross_entropy_logits(X @ W, y).mean()
+        W = W - torch.autograd.grad(loss, W)[0]
+    return loss
 
 
-@loss.mistake()
-def no_shift(logits: Tensor, y: Tensor) -> Tensor:
-    """exp overflows, or a whole row underflows to 0. Which m in the lesson's identity is safe?"""
-    return textbook(logits, y)
+@loss.check("convergence", points=0.5, y=three_classes, X=clusters)
+def learns(student: Student, y: Tensor, X: Tensor) -> None:
+    """A linear model that is trained on your loss learns three classes."""
+    last = student.run(train, X, y)
+    expect(0 < last < 0.3, "The loss does not fall from 1.1 to between 0 and 0.3.", got=last)
 
 
-@loss.mistake()
-def float64_instead(logits: Tensor, y: Tensor) -> Tensor:
-    """float64 only moves the overflow of exp to about 710. Which shift of a row avoids it?"""
-    return textbook(logits.double(), y).to(logits.dtype)
+MAXIMUM = "logits.amax(dim=1, keepdim=True)"
+SHIFT = f" - {MAXIMUM}"
+ROWS = "torch.arange(len(y))"
+PICK = f"shifted[{ROWS}, y]"
+LOSS = f"log_sum_exp - {PICK}"
 
-
-@loss.mistake(dtype=[torch.float32, torch.float64])
-def log_of_softmax(logits: Tensor, y: Tensor, *, dtype: torch.dtype) -> Tensor:
-    """You compute the probability and then its log. Even a safe softmax rounds a tiny probability
-    to 0, whose log is -inf. Let the log cancel the exp on paper."""
-    return -picked(logits.to(dtype).softmax(dim=1), y).log().to(logits.dtype)
-
-
-@loss.mistake()
-def batch_maximum(logits: Tensor, y: Tensor) -> Tensor:
-    """You subtracted the largest value of the whole batch, not of each row. A row far below it
-    underflows to log 0."""
-    return textbook(logits - logits.max(), y)
-
-
-@loss.mistake()
-def shift_in_one_term(logits: Tensor, y: Tensor) -> Tensor:
-    """You shift the logits in the sum, but neither add the shift back nor shift the true logit."""
-    return shifted(logits).logsumexp(dim=1) - picked(logits, y)
-
-
-@loss.mistake()
-def shift_added_twice(logits: Tensor, y: Tensor) -> Tensor:
-    """Your loss is too large by the row's maximum. If you shift the true logit, the sum must be
-    shifted too, with nothing added back."""
-    return logits.logsumexp(dim=1) - picked(shifted(logits), y)
-
-
-@loss.mistake()
-def maximum_without_keepdim(logits: Tensor, y: Tensor) -> Tensor:
-    """The row maxima have shape (n,), so they shift the columns, not the rows. Look up keepdim."""
-    return textbook(logits - logits.amax(dim=1), y)
-
-
-@loss.mistake(first=[False, True])
-def by_column(logits: Tensor, y: Tensor, *, first: bool) -> Tensor:
-    """You add up each column, not each row. Which dim runs along a row?"""
-    total = logits.logsumexp(dim=0)
-    return picked(total - logits, y) if first else total - picked(logits, y)
-
-
-@loss.mistake()
-def whole_batch(logits: Tensor, y: Tensor) -> Tensor:
-    """You add up the exps of the whole batch. Each row needs its own sum."""
-    return logits.exp().sum().log() - picked(logits, y)
-
-
-@loss.mistake()
-def taken_as_probabilities(logits: Tensor, y: Tensor) -> Tensor:
-    """You take the log of the logits, as if they were probabilities already."""
-    return -picked(logits, y).log()
-
-
-@loss.mistake()
-def no_log_sum_exp(logits: Tensor, y: Tensor) -> Tensor:
-    """You return minus the true logit alone. The log-sum-exp of the row is missing."""
-    return -picked(logits, y)
-
-
-@loss.mistake()
-def true_logit_added(logits: Tensor, y: Tensor) -> Tensor:
-    """You add the true logit. The larger it is, the smaller the loss should be."""
-    return logits.logsumexp(dim=1) + picked(logits, y)
-
-
-@loss.mistake()
-def maximum_alone(logits: Tensor, y: Tensor) -> Tensor:
-    """You use the largest logit in place of the log-sum-exp. The other classes count too."""
-    return -picked(shifted(logits), y)
-
-
-@loss.mistake()
-def predicted_class(logits: Tensor, y: Tensor) -> Tensor:
-    """You subtract the largest logit of each row, not that of the true class."""
-    return shifted(logits).logsumexp(dim=1)
-
-
-@loss.mistake()
-def whole_columns(logits: Tensor, y: Tensor) -> Tensor:
-    """logits[:, y] takes n whole columns. You want one entry of each row, so index the rows too."""
-    return logits.logsumexp(dim=1) - logits[:, y]
-
-
-@loss.mistake()
-def guessed_classes(logits: Tensor, y: Tensor) -> Tensor:
-    """one_hot guesses the number of classes from the largest label, but the last classes may not
-    occur in y. logits knows how many there are."""
-    return logits.logsumexp(dim=1) - (F.one_hot(y) * logits).sum(dim=1)
-
-
-@loss.mistake(inside=[True, False])
-def half_detached(logits: Tensor, y: Tensor, *, inside: bool) -> Tensor:
-    """Autograd sees the row's maximum in one place and not in the other, so their gradients no
-    longer cancel. Detach it in both, or in neither."""
-    top = logits.amax(dim=1)
-    return oracle(logits, y).float() + (top - top.detach()) * (1 if inside else -1)
-
-
-@loss.mistake()
-def label_subtracted(logits: Tensor, y: Tensor) -> Tensor:
-    """You subtract the label itself. It only says which logit of the row to subtract."""
-    return logits.logsumexp(dim=1) - y
-
-
-@loss.mistake(shift=[0, 1])
-def log_before_sum(logits: Tensor, y: Tensor, *, shift: int) -> Tensor:
-    """You add up the logits themselves, as happens when a log undoes each exp. The order is exp,
-    then the sum, then the log."""
-    m = shift * logits.amax(dim=1)
-    return m + (logits - m[:, None]).sum(dim=1) - picked(logits, y)
-
-
-@loss.mistake(shift=[0, 1])
-def no_log(logits: Tensor, y: Tensor, *, shift: int) -> Tensor:
-    """You add up the exps, but the log of their sum is missing."""
-    m = shift * logits.amax(dim=1)
-    return m + (logits - m[:, None]).exp().sum(dim=1) - picked(logits, y)
-
-
-@loss.mistake(row=[0, -1], shape=[(), (1,)])
-def one_example(logits: Tensor, y: Tensor, *, row: int, shape: tuple[int, ...]) -> Tensor:
-    """You return the loss of one example only. Is `return` inside your loop, or does each turn
-    overwrite the one before?"""
-    return oracle(logits, y)[row].float().reshape(shape)
+loss.mistake(
+    "exp overflows, or a whole row underflows to 0. Which m in the lesson's identity is safe?",
+    edit={SHIFT: ""},
+)
+loss.mistake(
+    "float64 only moves the overflow of exp to about 710. Which shift of a row avoids it?",
+    edit={SHIFT: ".double()", LOSS: f"({LOSS}).to(logits.dtype)"},
+)
+loss.mistake(
+    "You compute the probability, or 1 over it, and then its log. Even a safe softmax rounds a "
+    "tiny probability to 0. Let the log cancel the exp on paper, and shift by the largest logit.",
+    edit={
+        LOSS: [
+            f"-logits.softmax(dim=1)[{ROWS}, y].log()",
+            f"-logits.double().softmax(dim=1)[{ROWS}, y].log().to(logits.dtype)",
+            "(logits - logits.gather(1, y[:, None])).exp().sum(dim=1).log()",
+        ]
+    },
+)
+loss.mistake(
+    "You subtracted the largest value of the whole batch, not of each row. A row far below it "
+    "underflows to log 0.",
+    edit={MAXIMUM: "logits.max()"},
+)
+loss.mistake(
+    CAPPED,
+    edit={LOSS: [f"-(logits.softmax(dim=1)[{ROWS}, y] + 1e-{k}).log()" for k in (8, 9, 10, 12)]},
+)
+loss.mistake(
+    "You shift the logits in the sum, but neither add the shift back nor shift the true logit.",
+    edit={"shifted[": "logits["},
+)
+loss.mistake(
+    "Your loss is too large by the row's maximum. If you shift the true logit, the sum must be "
+    "shifted too, with nothing added back.",
+    edit={"shifted.exp": "logits.exp"},
+)
+loss.mistake(
+    "The row maxima have shape (n,), so they shift the columns, not the rows. Look up keepdim.",
+    edit={", keepdim=True": ""},
+)
+loss.mistake(
+    "You add up each column, not each row. Which dim runs along a row?",
+    edit=[
+        {SHIFT: "", "sum(dim=1)": "sum(dim=0)"},
+        {LOSS: f"(logits.logsumexp(dim=0) - logits)[{ROWS}, y]"},
+    ],
+)
+loss.mistake(
+    "You add up the exps of the whole batch. Each row needs its own sum.",
+    edit={"sum(dim=1)": "sum()", SHIFT: [SHIFT, ""]},
+)
+loss.mistake(
+    "You take the log of the logits, as if they were probabilities already.",
+    edit={LOSS: f"-logits[{ROWS}, y].log()"},
+)
+loss.mistake(
+    "You return minus the true logit alone. The log-sum-exp of the row is missing.",
+    edit={"log_sum_exp - shifted": "-logits"},
+)
+loss.mistake(
+    "You add the true logit. The larger it is, the smaller the loss should be.",
+    edit={"- shifted[": "+ shifted[", SHIFT: [SHIFT, ""]},
+)
+loss.mistake(
+    "You use the largest logit in place of the log-sum-exp. The other classes count too.",
+    edit={"log_sum_exp - ": "-"},
+)
+loss.mistake(
+    "You subtract the largest logit of each row, not that of the true class.",
+    edit={PICK: "shifted.amax(dim=1)"},
+)
+loss.mistake(
+    "logits[:, y] takes n whole columns. You want one entry of each row, so index the rows too.",
+    edit={ROWS: ":", SHIFT: [SHIFT, ""]},
+)
+loss.mistake(
+    "one_hot guesses the number of classes from the largest label, but the last classes may not "
+    "occur in y. logits knows how many there are.",
+    edit={PICK: "(torch.nn.functional.one_hot(y) * shifted).sum(dim=1)", SHIFT: [SHIFT, ""]},
+)
+loss.mistake(
+    "Autograd sees the row's maximum in one place and not in the other, so their gradients no "
+    "longer cancel. Detach it in both, or in neither.",
+    edit=[{f"shifted{use}": f"(logits - {MAXIMUM}.detach()){use}"} for use in ("[", ".exp")],
+)
+loss.mistake(
+    "You subtract the label itself. It only says which logit of the row to subtract.",
+    edit={PICK: "(y - logits.amax(dim=1))"},
+)
+loss.mistake(
+    "You add up the logits themselves, as happens when a log undoes each exp. The order is exp, "
+    "then the sum, then the log.",
+    edit={".exp().sum(dim=1).log()": ".sum(dim=1)", SHIFT: [SHIFT, ""]},
+)
+loss.mistake(
+    "You add up the exps, but the log of their sum is missing.",
+    edit={".log()": "", SHIFT: [SHIFT, ""]},
+)
+loss.mistake(
+    "You return one number for the whole batch, its mean or its sum, as torch's own loss does. "
+    "Here each example's own loss is wanted, so that the caller can choose.",
+    edit={"return ": "return (", ", y]": [", y]).mean()", ", y]).sum()"]},
+)
+loss.mistake(
+    "You return the loss of one example only. Is `return` inside your loop, or does each turn "
+    "overwrite the one before?",
+    edit={"return ": "return (", ", y]": [f", y])[{rows}]" for rows in ("0", "-1", ":1", "-1:")]},
+)

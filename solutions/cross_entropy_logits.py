@@ -17,6 +17,8 @@ still overflow, but for any number m,
 
 and a good choice of m keeps that sum between 1 and q. This is why torch's own
 loss takes logits, and why a network ends without a softmax.
+
+In the book: https://d2l.ai/chapter_linear-classification/softmax-regression-concise.html
 """
 
 import torch
@@ -28,13 +30,8 @@ def cross_entropy_logits(logits: Tensor, y: Tensor) -> Tensor:
 
     logits: (n, q). y: (n,) int64 classes, from 0 to q - 1.
 
-    - It is finite and right for all logits from -10,000 to 10,000, also when
-      rows differ widely, and however large the loss is.
-    - Autograd works through it, and gives the right gradient for all those
-      logits, equal ones too.
-    - Some classes may not occur in y, and n or q may be 1.
-    - The result has the dtype (float32 or float64) and the device of logits.
-    - Leave the inputs unchanged. They need not be contiguous.
+    The result and its gradient are right for all logits from -10,000 to 10,000,
+    also when rows differ widely, and however large the loss is.
 
     Not allowed: cross_entropy, nll_loss, log_softmax. torch.logsumexp is fine.
 
@@ -43,4 +40,5 @@ def cross_entropy_logits(logits: Tensor, y: Tensor) -> Tensor:
     tensor([  0.6931, 500.0000])
     """
     shifted = logits - logits.amax(dim=1, keepdim=True)
-    return shifted.exp().sum(dim=1).log() - shifted[torch.arange(len(y)), y]
+    log_sum_exp = shifted.exp().sum(dim=1).log()
+    return log_sum_exp - shifted[torch.arange(len(y)), y]
