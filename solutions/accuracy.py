@@ -14,6 +14,12 @@ Training lowers cross-entropy instead, and accuracy follows.
 max finds the largest value, and argmax finds its position. == compares tensors
 entry by entry, and in a sum True counts as 1. A tensor that holds one number
 is still a tensor: .item() takes the Python number out of it.
+
+The book's function returns a count, or in the English edition a tensor. Ours
+returns the fraction, so that sets of different sizes can be compared. The book
+also reads a y_hat with one column as classes. Here it always holds scores.
+
+In the book: https://d2l.ai/chapter_linear-classification/classification.html
 """
 
 import torch
@@ -23,13 +29,11 @@ from torch import Tensor
 def accuracy(y_hat: Tensor, y: Tensor) -> float:
     """Return the fraction of rows whose largest score is at the label.
 
-    y_hat: (n, q) scores, float32 or float64. It may require grad.
-    y: (n,) int64 labels from 0 to q - 1. n or q may be 1, or in the hundreds.
+    y_hat: (n, q) scores of any sign and size. It may require grad. Each row has
+    exactly one largest score, although another may be very close to it.
+    y: (n,) int64 labels, from 0 to q - 1.
 
-    - The result is a Python float from 0 to 1, not rounded.
-    - Scores may be negative, huge or very close together, but never tie.
-    - Leave the inputs unchanged. They may be on any device, and need not be
-      contiguous.
+    The result is a Python float from 0 to 1, not rounded.
 
     >>> y_hat = torch.tensor([[0.1, 0.3, 0.6], [-1.0, -4.0, -2.0]])
     >>> accuracy(y_hat, torch.tensor([2, 1]))

@@ -12,9 +12,11 @@ t.reshape(a, b) keeps the numbers of t in their reading order, and changes only
 how they are grouped. One of the sizes may be -1, which means "whatever is
 left": 24 numbers reshaped to (2, -1) have the shape (2, 12).
 
-t.view(a, b) does the same and never copies, so it can fail when t is not
-contiguous: when its numbers do not lie in order in memory, as after a
-transpose. reshape makes a copy where it has to.
+t.view(a, b) does the same and never copies, so it can fail when the numbers of
+t do not lie in order in memory, as after a transpose. reshape makes a copy
+where it has to.
+
+In the book: https://d2l.ai/chapter_linear-classification/softmax-regression-scratch.html
 """
 
 import torch
@@ -25,11 +27,7 @@ def flatten(images: Tensor) -> Tensor:
     """Return an (n, pixels) tensor: each image as one row, in reading order.
 
     images: (n, height, width) or (n, channels, height, width), where one whole
-    channel comes after another. Any of the sizes may be 1.
-
-    - Autograd works through it.
-    - The result has the dtype (float32 or float64) and the device of images.
-    - Leave images unchanged. It need not be contiguous.
+    channel comes after another. Autograd works through it.
 
     >>> flatten(torch.tensor([[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]]))
     tensor([[1., 2., 3., 4., 5., 6.]])
@@ -40,11 +38,7 @@ def flatten(images: Tensor) -> Tensor:
 def unflatten(rows: Tensor, height: int, width: int) -> Tensor:
     """Return the (n, height, width) grey images that flatten turns into rows.
 
-    rows: (n, height * width). Any of the sizes may be 1.
-
-    - Autograd works through it.
-    - The result has the dtype (float32 or float64) and the device of rows.
-    - Leave rows unchanged. It need not be contiguous.
+    rows: (n, height * width). Autograd works through it.
 
     >>> unflatten(torch.tensor([[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]]), 2, 3)
     tensor([[[1., 2., 3.],
