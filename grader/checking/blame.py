@@ -26,6 +26,7 @@ def blame_earlier(
     used: dict[str, list[str]],
     grade: Callable[[Task], ExerciseResult],
 ) -> None:
+    passing: set[str] = set()
     for name in course.names[: course.names.index(task.name)]:
         involved = [
             (failure, functions)
@@ -47,11 +48,32 @@ def blame_earlier(
                     NOT_WRITTEN if earlier.status == "todo" else FAILS, name=name
                 )
                 failure.mistake_id = failure.mistake.id
+            elif FILE_RUNS in functions and not earlier.failures:
+                passing.add(name)
+    for failure in failures:
+        failure.location = where_to_look(task, failure, passing)
+
+
+def where_to_look(task: Task, failure: CheckResult, passing: set[str]) -> str | None:
+    """The line that raised, unless it is right: then the line that called it."""
+    way = (failure.location or "").split("\n")
+    if blamed(failure):
+        return way[-1] or None
+    while len(way) > 1 and any(is_in(task, name, way[-1]) for name in passing):
+        way.pop()
+    return "\n".join(way) or None
+
+
+def is_in(task: Task, name: str, place: str) -> bool:
+    return place.startswith(f"{task.filename(name)},")
 
 
 def functions_involved(task: Task, name: str, failure: CheckResult, used: list[str]) -> set[str]:
     functions = {label.partition(".")[2] for label in used if label.startswith(f"{name}.")}
-    is_there = (failure.location or "").startswith(f"{task.filename(name)},")
+    *callers, last = (failure.location or "").split("\n")
+    is_there = is_in(task, name, last)
+    if task.filename(name) == task.filename(task.name):  # one notebook answers both
+        is_there = is_there and bool(callers and functions)
     return functions | ({FILE_RUNS} if is_there else set())
 
 

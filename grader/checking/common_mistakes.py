@@ -1,88 +1,29 @@
-"""Mistakes that any exercise can have, known by their errors or by what was returned."""
+"""Mistakes that any exercise can have, known by what was returned."""
 
-import re
 import statistics
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from grader.checking.house_rules import CHANGED_INPUT, CHANGED_SETTING, FORCED_DTYPE, WRONG_DEVICE
+from grader.checking.fixed_sizes import size_written_in
+from grader.checking.house_rules import CHANGED_INPUT
+from grader.checking.known_errors import (
+    NO_LEAF,
+    NO_RETURN,
+    VALUES_AND_INDICES,
+    known_error,
+    reads_gradient_of_no_leaf,
+)
 from grader.checking.trial import Trial
 from grader.kit.expect import CUT_GRAPH, THROUGH_FLOAT, array, is_rounded
 from grader.messages import Message
 from grader.worker.values import Opaque, tensors_in
-from grader.worker.wire import Reply
 
-NO_RETURN = Message("Your function returns nothing. Does every path through it end in `return`?")
-VALUES_AND_INDICES = (
-    "With a dimension, max and min return a pair, (values, indices), not one tensor."
-)
-
-# Errors that a probe meets when it uses what the student's function returned.
-IN_PROBE = {
-    r"does not require grad and does not have a grad_fn": CUT_GRAPH,
-    r"'NoneType' object is not iterable|non-iterable NoneType": NO_RETURN,
-    r"^TypeError: .*(required \S+ argument|takes .* positional arg|unexpected keyword)": (
-        "You changed the function's parameters. Keep the `def` line as the stub had it."
-    ),
-    r"^MissingName": "The function was renamed, indented or deleted. Keep the stub's `def` line.",
-}
-ANYWHERE = {
-    r'missing the required "forward"': (
-        "Your module has no forward method. Is `def forward` indented inside __init__, or misspelt?"
-    ),
-    r"^NotImplementedError": "This part is not written yet: it still raises NotImplementedError.",
-    r"before Module.__init__\(\) call": "Your module's __init__ does not call super().__init__().",
-    r"Can't call numpy\(\) on Tensor that requires grad": CUT_GRAPH,
-    r"leaf Variable that requires grad .* in-place": (
-        "You changed in place a tensor that autograd tracks. Leave an input as it is; "
-        "update a parameter inside `with torch.no_grad():`."
-    ),
-    r"modified by an inplace operation": (
-        "An in-place operation, such as `/=` or `exp_()`, overwrote a value that autograd needs "
-        "for the gradient. Compute a new tensor instead."
-    ),
-    r"backward through the graph a second time": (
-        "backward runs twice through one graph. Each backward needs a forward pass of its own."
-    ),
-    r"implicitly created only for scalar outputs": (
-        "You call backward on a tensor of several numbers. Reduce it to one number first."
-    ),
-    r"view size is not compatible": (
-        "view works only on tensors that lie in order in memory, and a transpose or slice does "
-        "not. Which method copies when it must?"
-    ),
-    r"on the same device|device type tensor to numpy|assign a gradient with device": WRONG_DEVICE,
-    r"same dtype|[Ee]xpected (scalar type|dtype) .*(Double|double)|Found dtype": FORCED_DTYPE,
-    r"Boolean value of Tensor with more than one": (
-        "Python's `if`, `max`, `and` and `or` need one truth value, but a tensor has one an entry. "
-        "Use an operation that works entry by entry."
-    ),
-    r"only one element tensors can be converted|elements cannot be converted to Scalar": (
-        "float(), .item() and the math module take one number, not a whole tensor."
-    ),
-    r"torch\.return_types\.m(ax|in)": VALUES_AND_INDICES,
-    r"^OverflowError: .*too large (for a|to convert to) float": THROUGH_FLOAT,
-    r"^NameError": "That name does not exist here. Is it misspelt, or is an import missing?",
-    r"^ModuleNotFoundError": (
-        "That module is not installed here, or its name is misspelt. The course needs only torch."
-    ),
-    r"^EOFError": "Your code waits for input(), but nobody types while it is graded.",
-    r"^SystemExit": "Your code calls exit(), which ends the program. A function should `return`.",
-    r"^RecursionError": "Your code calls itself without end, or too deeply for Python.",
-    r"may not import": "An answer has to be your own: it cannot use the solutions or the checks.",
-    r"^TooLarge": "The result is far larger than the contract asks for.",
-}
-
-
-def known_error(reply: Reply) -> str | None:
-    if reply.changed_settings and not reply.location:  # the probe tripped over it
-        return CHANGED_SETTING
-    signatures = ANYWHERE if reply.location else IN_PROBE | ANYWHERE
-    return next(
-        (said for sign, said in signatures.items() if re.search(sign, reply.raised or "")), None
-    )
+ENOUGH_NUMBERS = 3  # different ones. Fewer can fit a rule by chance
+MOST_DECIMALS = 8
 
 
 def wrong_type(trial: Trial) -> str | None:
@@ -91,6 +32,8 @@ def wrong_type(trial: Trial) -> str | None:
     if trial.last.reply.raised:
         return known_error(trial.last.reply)
     if got is None and trial.last.value is None:
+        if ".grad" in trial.last.call.body.rpartition("\n")[2]:  # the None is the probe's own
+            return None
         if trial.last.reply.changed_inputs:
             return Message("{first} {second}", first=NO_RETURN, second=CHANGED_INPUT)
         printed = "You print the result, but do not return it. Only `return` hands it back."
@@ -101,8 +44,9 @@ def wrong_type(trial: Trial) -> str | None:
         return THROUGH_FLOAT
     if isinstance(got, Tensor) and isinstance(expected, int | float):
         return "You return a tensor, where a plain Python number is wanted. What does .item() do?"
-    if isinstance(expected, Tensor) and isinstance(got, tuple) and len(tensors_in(got)) == 2:
-        return None if got[1].is_floating_point() else VALUES_AND_INDICES
+    if isinstance(expected, Tensor) and isinstance(got, tuple):
+        is_float = [item.is_floating_point() for item in got if isinstance(item, Tensor)]
+        return VALUES_AND_INDICES if is_float == [True, False] else None
     if isinstance(expected, Tensor) and isinstance(got, int | float | list):
         return "You return plain Python numbers. Keep the result a tensor."
     return None
@@ -120,15 +64,19 @@ def without_ones(tensor: Tensor) -> list[int]:
     return [size for size in tensor.shape if size != 1]
 
 
+def is_varied(right: Tensor) -> bool:
+    """Its sum, its mean, its entries and its transpose are not all one thing."""
+    return right.unique().numel() > 1 and not alike(right.sum(), right.double().mean())
+
+
 # Each must hold for all the failing cases, as a test of (got, expected).
+SIZES_OF_ONE: dict[str, Callable[[Tensor, Tensor], bool]] = {
+    "Your result lost a dimension of size 1. Its numbers are right: find the step that drops "
+    "that dimension, or put it back.": lambda got, right: got.dim() < right.dim(),
+    "Your result has an extra dimension of size 1. Its numbers are right: find the step that "
+    "leaves that dimension, or take it out.": lambda got, right: got.dim() > right.dim(),
+}
 WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
-    "Your result lost a dimension of size 1, as happens with a bare squeeze(), reshape(-1), "
-    "or a sum without keepdim.": lambda got, right: (
-        got.dim() < right.dim() and without_ones(got) == without_ones(right) and alike(got, right)
-    ),
-    "Your result has an extra dimension of size 1, as keepdim leaves.": lambda got, right: (
-        got.dim() > right.dim() and without_ones(got) == without_ones(right) and alike(got, right)
-    ),
     "You return the mean of all the results, where each is wanted separately.": lambda got, right: (
         got.shape != right.shape and alike(got, right.double().mean())
     ),
@@ -138,8 +86,9 @@ WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
     "Your result is transposed: its rows should be columns.": lambda got, right: (
         got.dim() == 2 and got.T.shape == right.shape and alike(got.T, right)
     ),
-    "Shapes (n,) and (n, 1) met and broadcast to (n, n). Give both the same shape first.": (
-        lambda got, right: got.shape == (right.numel(), right.numel()) != right.shape
+    "Each example met every other one, as when shapes (n,) and (n, 1) broadcast to (n, n). "
+    "Print the shapes on the way.": lambda got, right: (
+        got.shape == (right.numel(), right.numel()) != right.shape
     ),
     "Your result is flattened. Keep the shape that the contract asks for.": lambda got, right: (
         got.dim() == 1 != right.dim() and alike(got, right)
@@ -147,36 +96,81 @@ WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
 }
 
 
-def common_mistake(failed: list[Trial], tried: int) -> str | None:
-    """What explains every one of the failing trials, if anything does."""
-    said = [wrong_type(trial) for trial in failed]
-    if all(said):
-        return statistics.mode(said)
-    pairs = [(trial.failure.got, trial.failure.expected) for trial in failed if trial.failure]
-    if not all(isinstance(value, Tensor | float) for pair in pairs for value in pair):
-        return None
-    if all(isinstance(value, Tensor) for pair in pairs for value in pair):
+def wrong_shape(pairs: list[tuple[Tensor, Tensor]]) -> str | None:
+    if all(without_ones(got) == without_ones(right) and alike(got, right) for got, right in pairs):
+        for message, holds in SIZES_OF_ONE.items():
+            if all(holds(got, right) for got, right in pairs):
+                return message
+    # A result that is nearly right, or all one number, is also its own transpose or mean.
+    if any(is_varied(r) and (got.shape != r.shape or not alike(got, r)) for got, r in pairs):
         for message, holds in WRONG_SHAPES.items():
             if all(holds(got, right) for got, right in pairs):
                 return message
+    return None
+
+
+def common_mistake(failed: list[Trial], tried: int) -> str | None:
+    """What explains every one of the failing trials, if anything does."""
+    said = [wrong_type(trial) for trial in failed]
+    if fixed := size_written_in(failed):
+        return fixed
+    if all(said):
+        return statistics.mode(said)
+    if all(reads_gradient_of_no_leaf(trial.last.reply) for trial in failed):
+        return NO_LEAF
+    pairs = [(trial.failure.got, trial.failure.expected) for trial in failed if trial.failure]
+    if not all(isinstance(value, Tensor | float) for pair in pairs for value in pair):
+        return None
+    are_tensors = all(isinstance(value, Tensor) for pair in pairs for value in pair)
+    if are_tensors and (shape := wrong_shape(pairs)):
+        return shape
     if any(array(got).shape != array(right).shape for got, right in pairs):
         return None
     if failed[0].last.is_gradient:
         return wrong_gradient(failed, pairs, tried)
     if len(failed) > 2 and all(is_input(trial) for trial in failed):
         return "You return the input as it came. Was the result computed, and then not returned?"
-    return constant_factor(pairs) if len(failed) > max(2, tried // 2) else None
+    is_usual = len(failed) > max(2, tried // 2)
+    return rounded(pairs) or (constant_factor(pairs) if is_usual else None)
 
 
 def is_input(trial: Trial) -> bool:
     first, result = next(iter(trial.last.arguments.values()), None), trial.last.value
-    return isinstance(first, Tensor) and isinstance(result, Tensor) and alike(result, first)
+    if not isinstance(first, Tensor) or not isinstance(result, Tensor):
+        return False
+    return first.shape == result.shape and alike(result, first)
+
+
+def joined(pairs: list[tuple[Tensor, Tensor]]) -> list[Any]:
+    """All that was got in one array, and all that was expected in another."""
+    return [np.concatenate([array(v).ravel() for v in side]) for side in zip(*pairs, strict=True)]
+
+
+def rounded(pairs: list[tuple[Tensor, Tensor]]) -> str | None:
+    """Each number is a neighbour of the right one, on a grid that the right ones are not on."""
+    got, right = joined(pairs)
+    is_double = all(isinstance(g, float) or g.dtype == torch.float64 for g, _ in pairs)
+    if not np.isfinite(got).all():
+        return None
+    for decimals in range(MOST_DECIMALS + 1):
+        ours, theirs = right * 10**decimals, got * 10**decimals
+        blur = abs(theirs) * (1e-15 if is_double else 2e-7)
+        if (abs(theirs - theirs.round()) <= blur).all():
+            is_near = abs(theirs - ours) < 1 + 2e-5 * abs(ours)
+            is_telling = (blur < 0.02) & (abs(ours - ours.round()) > 0.05) & (got != 0)
+            if not is_near.all() or len(set(got[is_telling])) < ENOUGH_NUMBERS:
+                return None
+            if decimals == 0:
+                return "Your result is rounded to whole numbers, as by `//` or an integer tensor."
+            said = "Your result is rounded to {count} decimals. Return it with all its digits."
+            return Message(said, count=decimals)
+    return None
 
 
 def constant_factor(pairs: list[tuple[Tensor, Tensor]]) -> str | None:
-    got, right = (
-        np.concatenate([array(v).ravel() for v in side]) for side in zip(*pairs, strict=True)
-    )
+    got, right = joined(pairs)
+    if len(set(right.round(4))) < ENOUGH_NUMBERS:
+        return None
     with np.errstate(all="ignore"):
         factor = got @ right / (right @ right)
         if abs(factor) < 1e-6 or not np.allclose(got, factor * right, 2e-4, 1e-6 * abs(factor)):

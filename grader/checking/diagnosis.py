@@ -7,10 +7,12 @@ from torch import Tensor
 
 from grader.checking import house_rules
 from grader.checking.cases import Case, is_readable
-from grader.checking.common_mistakes import alike, common_mistake, known_error
+from grader.checking.common_mistakes import alike, common_mistake, rounded
 from grader.checking.drawing import Drawing
 from grader.checking.formulas import Evidence, matching_mistake
+from grader.checking.known_errors import is_stubs_error, known_error
 from grader.checking.player import Player
+from grader.checking.signatures import changed_signature
 from grader.checking.suspects import suspects_of
 from grader.checking.transcript import Group
 from grader.checking.trial import Trial
@@ -44,6 +46,8 @@ class Diagnosis:
     def explain(self, trial: Trial) -> Trial:
         if isinstance(trial.failure, Stopped) or trial.last.reply.built_in:
             return trial
+        if is_stubs_error(trial.last.reply):
+            return named(trial, known_error(trial.last.reply))
         is_replay = self.group.marks not in (self.group.check, house_rules.SIZE_ONE.name)
         try:
             if self.passed is not None and (stateful := self.after_earlier_call(trial)):
@@ -65,8 +69,12 @@ class Diagnosis:
         failed = [trial for trial in sample if trial.failure and trial.case is not first.case]
         earlier = [Trial(case, []) for group in passed if is_own(group) for case in group.telling]
         suspects = suspects_of(self.options, self.player.examiner.part)
+        known = matching_mistake(suspects, Evidence(self.group, first, sample, earlier))
+        if known and not first.last.reply.location and first.last.reply.raised:
+            return known  # a course may know why the parameters differ, as the book's do
         return (
-            matching_mistake(suspects, Evidence(self.group, first, sample, earlier))
+            changed_signature(self.player, [first, *failed])
+            or known
             or best_evidenced(first, failed)
             or common_mistake([first, *failed], len(sample))
         )
@@ -139,5 +147,6 @@ def under_condition(rule: str, trial: Trial) -> str | None:
     if rule == house_rules.LAYOUT.name:
         return IN_ORDER
     if rule == house_rules.DTYPE.name and isinstance(got, Tensor) and isinstance(expected, Tensor):
-        return THROUGH_FLOAT32 if alike(got, expected) else None
+        if got.shape == expected.shape and alike(got, expected):
+            return rounded([(got, expected)]) or THROUGH_FLOAT32
     return None

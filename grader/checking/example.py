@@ -1,33 +1,66 @@
 """The example in a report: code to paste below the student's own. It is what the worker ran."""
 
 import ast
-import textwrap
+import contextlib
+import io
+import tokenize
 from collections.abc import Container
 from typing import Any
+
+from torch import Tensor
 
 from grader.checking.trial import Trial
 from grader.kit.part import Part
 from grader.kit.show import WIDTH, literal
 from grader.kit.student import NOTHING, Exchange
+from grader.worker.values import tensors_in
 from grader.worker.wire import SIMULATED
 
 SEEDERS = {"torch": "torch.manual_seed", "random": "random.seed", "numpy": "numpy.random.seed"}
+LONGEST_LINE = 79
+STAND_IN = "meta"
+ABOUT_STAND_IN = [
+    f'# The check pretends to have a GPU, and calls it {SIMULATED}. Here "{STAND_IN}" stands',
+    "# in for it: a device on every computer, whose tensors hold no numbers.",
+]
 
 
 def example(part: Part, trial: Trial, libraries: Container[str]) -> str:
     """`libraries` are those that the student's files import."""
-    device = {"cpu": "", SIMULATED: "device"}.get(trial.case.device, repr(trial.case.device))
+    device = {"cpu": "", SIMULATED: f'"{STAND_IN}"'}.get(trial.case.device, f'"{trial.case.device}"')
     generators = [name for name in SEEDERS if name in libraries or name == "torch"]
     lines = []
     for exchange in shown(trial):
         seeds = [f"{SEEDERS[name]}({exchange.call.seed})" for name in generators if part.is_random]
         lines += program(exchange, printed(trial, exchange), device, seeds)
-    code = "\n".join(lines)
+    code = folded("\n".join(lines))
     imports = [f"import {name}" for name in generators if f"{name}." in code]
-    if trial.case.device == SIMULATED:
-        imports.append("from grader import second_device")
-        code = "with second_device() as device:\n" + textwrap.indent(code, "    ")
-    return "\n".join([*imports, code])
+    return "\n".join([*imports, *ABOUT_STAND_IN * (trial.case.device == SIMULATED), code])
+
+
+def folded(code: str) -> str:
+    """Long lines are broken inside brackets, where Python allows it."""
+    breaks: dict[int, list[tuple[int, int]]] = {}  # by line: (depth, column)
+    depth, after_comma = 0, False
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(code).readline):
+            if depth and (after_comma or token.string in ("for", "if", "and", "or", "+")):
+                breaks.setdefault(token.start[0], []).append((depth, token.start[1]))
+            sign = token.string if token.type == tokenize.OP else ""
+            depth += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
+            after_comma = sign == ","
+    lines = []
+    for number, line in enumerate(code.split("\n"), 1):
+        start, margin = 0, ""
+        while len(line) - start > (room := LONGEST_LINE - len(margin)):
+            fit = [(d, at) for d, at in breaks.get(number, []) if room // 3 < at - start <= room]
+            if not fit:
+                break
+            _, end = max(fit, key=lambda each: (-each[0], each[1]))  # the outermost, and last
+            lines.append(margin + line[start:end].rstrip())
+            start, margin = end, " " * (len(line) - len(line.lstrip()) + 4)
+        lines.append(margin + line[start:])
+    return "\n".join(lines)
 
 
 def shown(trial: Trial) -> list[Exchange]:
@@ -46,6 +79,12 @@ def printed(trial: Trial, exchange: Exchange) -> str:
     if exchange is trial.last and (code := trial.watched or trial.failure.got_is):
         return code
     keys = path_to(trial.failure.got, exchange.value) or []
+    if exchange.reply.left_device and trial.failure.got is NOTHING:
+        if isinstance(exchange.value, Tensor):
+            return "result.device"
+        if isinstance(exchange.value, list | tuple) and tensors_in(exchange.value):
+            is_tensor = [isinstance(item, Tensor) for item in exchange.value]
+            return "[each.device for each in result]" if all(is_tensor) else "result"
     return "result" + "".join(f"[{key!r}]" for key in keys)
 
 

@@ -1,6 +1,6 @@
 """Gets a student's file into a worker, and says what went wrong on the way."""
 
-from grader.checking.common_mistakes import known_error
+from grader.checking.known_errors import known_error
 from grader.checking.planning import MOST_NAMED, plan
 from grader.checking.unreadable import PASSED_OVER, file_result
 from grader.kit.student import Stopped

@@ -15,6 +15,7 @@ from grader.worker.wire import Module
 
 FILE_RUNS = "file_runs"
 PASSED_OVER = "Passed over, as it failed ({error}): {where}"
+STILL_A_STUB = Message("This part is not written yet: it still raises NotImplementedError.")
 SAVE_AS_UTF8 = Message(
     "Save it as UTF-8: most editors offer that under Save As, or in the status bar."
 )

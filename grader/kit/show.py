@@ -1,5 +1,6 @@
 """Values as text: exactly, as code to paste, or briefly, to read."""
 
+import math
 import sys
 from typing import Any
 
@@ -25,6 +26,11 @@ def literal(value: Any, *, indent: int = 0, device: str = "") -> str:
         apart = "torch" in "".join(items) and len(", ".join(items)) + indent > WIDTH
         inner = (",\n" + " " * (indent + 1) if apart else ", ").join(items)
         return f"[{inner}]" if isinstance(value, list) else f"({inner}{',' * (len(items) == 1)})"
+    if isinstance(value, dict):
+        pairs = [f"{key!r}: {literal(item, indent=4, device=device)}" for key, item in value.items()]
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
     return scalar(value)
 
 
@@ -42,6 +48,7 @@ def tensor_literal(tensor: Tensor, indent: int, device: str) -> str:
         options, view = (options, f"{view}.requires_grad_()") if view else (options + GRAD, "")
     prefix = " " * (indent + len("torch.tensor("))
     values = numbers(stored, prefix, floatmode="unique", threshold=sys.maxsize)
+    values = values.replace("inf", "torch.inf").replace("nan", "torch.nan")
     return f"torch.tensor({values}{options}){view}"
 
 

@@ -2,8 +2,10 @@
 
 import bdb
 import functools
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
 import pytest
@@ -66,6 +68,16 @@ class ExerciseFile(pytest.File):
         return result
 
 
+def down_to(location: str, stack: TracebackType | None, runner: Runner) -> TracebackType | None:
+    """The student's own frames, as far as the line that the report names."""
+    own = [(frame, line) for frame, line in traceback.walk_tb(stack) if runner.is_own_line(frame)]
+    named = [k for k, each in enumerate(own, 1) if location.endswith(runner.loader.place(*each))]
+    shortened = None
+    for frame, line in reversed(own[: max(named, default=None)]):
+        shortened = TracebackType(shortened, frame, frame.f_lasti, line)
+    return shortened
+
+
 class CheckItem(pytest.Item):
     def __init__(self, *, target: tuple[Part, Check] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -84,7 +96,8 @@ class CheckItem(pytest.Item):
         self.failure = result
         runner = file.runners[file.path.stem]
         if self.config.getoption("usepdb") and result.location and runner.error:
-            raise AssertionError(failure_text(result)).with_traceback(runner.error.__traceback__)
+            stack = down_to(result.location, runner.error.__traceback__, runner)
+            raise AssertionError(failure_text(result)).with_traceback(stack)
         pytest.fail(failure_text(result), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:

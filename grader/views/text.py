@@ -14,7 +14,9 @@ from grader.results import CheckResult
 
 WIDTH = 79
 LABEL = 10
-LONGEST = {"Example": 24, "Printed": 10}
+LONGEST = {"Example": 60, "Printed": 10}
+WARNING = re.compile(r"\w*Warning: ")
+LONGEST_WARNINGS = 1200  # characters, of all together
 LEFT_OUT = {
     "Example": "# ... {count} more lines: --json has them all",
     "Printed": "# ... {count} more lines",
@@ -60,6 +62,17 @@ def abridged(label: str, text: str) -> str:
     return "\n".join(lines)
 
 
+def printed_lines(printed: str) -> str:
+    """A long line is cut off, unless it is a warning, whose advice comes at its end."""
+    lines, room = [], LONGEST_WARNINGS
+    for line in abridged("Printed", plain(printed)).split("\n"):
+        if WARNING.match(line) and (room := room - len(line)) >= 0:
+            lines += wrapped(line, WIDTH - LABEL)
+        else:
+            lines.append(set_cell_size(line, WIDTH - LABEL).rstrip())
+    return "\n".join(lines)
+
+
 def pasteable(example: str) -> str:
     """In a file, a bare call would show nothing."""
     return example if "print(" in example else f"print({example})"
@@ -71,7 +84,9 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
         yield "Property", labelled("Property", check.description)
     yield "Problem", labelled("Problem", check.message or "")
     if check.location:
-        yield "Where", labelled("Where", check.location)
+        caller, *inner = check.location.split("\n")
+        steps = [Message("which calls {place}", place=place) for place in inner]
+        yield "Where", labelled("Where", "\n".join([caller, *steps]))
     if check.example:
         code = abridged("Example", pasteable(check.example))
         # Unindented, so that it can be pasted as it is.
@@ -80,9 +95,7 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
         if text is not None:
             yield label, labelled(label, text, wrap="\n" not in text)
     if check.printed:
-        printed = plain(check.printed).split("\n")
-        lines = "\n".join(set_cell_size(line, WIDTH - LABEL).rstrip() for line in printed)
-        yield "Printed", labelled("Printed", abridged("Printed", lines), wrap=False)
+        yield "Printed", labelled("Printed", printed_lines(check.printed), wrap=False)
     if check.mistake:
         yield "Likely", labelled("Likely", check.mistake)
 

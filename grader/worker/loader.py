@@ -160,9 +160,13 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def locate(self, error: BaseException) -> str | None:
         if isinstance(error, SyntaxError) and error.filename in self.files:
             return self.files[error.filename].place(error.lineno or 1)
-        for frame, line in self.own_frames(error)[-1:]:
-            return self.files[frame.f_code.co_filename].place(line or 1)
-        return None
+        return next((self.place(*each) for each in self.own_frames(error)[-1:]), None)
+
+    def place(self, frame: FrameType, line: int | None) -> str:
+        """By module where it can be, since one notebook may be the file of several."""
+        name = str(frame.f_globals.get("__name__")).removeprefix(f"{PACKAGE}.")
+        file = self.request.modules.get(name) or self.files[frame.f_code.co_filename]
+        return file.place(line or 1)
 
     def noting_use(self, label: str, function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)

@@ -2,11 +2,11 @@
 
 import contextlib
 import functools
-import linecache
 import sys
 import textwrap
 import traceback
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -17,12 +17,14 @@ from grader.limits import KB, Limits
 from grader.worker import state
 from grader.worker.bans import Guard
 from grader.worker.eager import STAND_INS
-from grader.worker.loader import LONGEST_ERROR, PACKAGE, Loader, describe
+from grader.worker.loader import PACKAGE, Loader, describe
+from grader.worker.places import place_in_cell, way_to
 from grader.worker.second_device import SecondDevice
-from grader.worker.values import decode, encode, sendable, tensors_in
+from grader.worker.values import decode, encode, tensors_in
 from grader.worker.wire import PROBE_FILE, SIMULATED, Call, Load, Prepare, Reply, Request
 
 NOTHING = contextlib.nullcontext()
+TORCHS_OWN_LINE = " (Triggered internally at"
 
 
 class MissingName(Exception):
@@ -135,7 +137,7 @@ class Runner:
     def installed(self) -> Iterator[None]:
         """The student's modules and the stand-ins for libraries. A worker does it once a batch."""
         originals = [(module, name, getattr(module, name)) for module, name, _ in self.twins]
-        with self.loader.installed():
+        with NOTHING if self.defined else self.loader.installed():
             try:
                 self.is_installed = True
                 for module, name, twin in self.twins:
@@ -151,7 +153,12 @@ class Runner:
         """Around the student's code: fills in a reply with what it raised, printed and changed."""
         reply, saved = Reply(), state.settings()
         self.loader.used.clear()
-        with NOTHING if self.is_installed else self.installed(), self.printed.capturing():
+        with (
+            NOTHING if self.is_installed else self.installed(),
+            self.printed.capturing(),
+            warnings.catch_warnings(),  # so each call warns anew, whichever one a report shows
+        ):
+            warnings.showwarning = self.show_warning
             try:
                 yield reply
             except self.interruptions:
@@ -167,7 +174,17 @@ class Runner:
             self.error, reply.raised, reply.location = cause.error, cause.raised, cause.location
         else:
             self.error, reply.raised = error, describe(error)
-            reply.location = self.loader.locate(error) or self.locate(error)
+            way = self.locate(traceback.walk_tb(error.__traceback__))
+            reply.location = "\n".join(way) or None
+            if isinstance(error, SyntaxError):
+                reply.location = self.loader.locate(error) or reply.location
+
+    def show_warning(self, message: Warning | str, category: type[Warning], *_: Any) -> None:
+        """At the student's own line. Python would name the nearest, which may be one of ours."""
+        way = self.locate(reversed(list(traceback.walk_stack(sys._getframe()))))
+        text = " ".join(str(message).partition(TORCHS_OWN_LINE)[0].split())
+        if way and text not in self.printed.text():
+            print(f"{category.__name__}: {text} ({way[-1]})", file=self.printed.stream)
 
     def is_students(self, frame: FrameType) -> bool:
         module = str(frame.f_globals.get("__name__"))
@@ -182,11 +199,17 @@ class Runner:
                 return True
         return False
 
-    def locate(self, error: BaseException) -> str | None:
-        """In functions that were defined in this process, as a notebook's are."""
-        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if self.is_students(frame):
-                file = frame.f_code.co_filename
-                text = linecache.getline(file, line or 0).strip()[:LONGEST_ERROR]
-                return sendable(f"{Path(file).name}, line {line}: {text}")
-        return None
+    def locate(self, stack: Iterable[tuple[FrameType, int]]) -> list[str]:
+        """The student's lines on a stack, whose outermost frame comes first."""
+        place = place_in_cell if self.defined else self.loader.place
+        request = self.loader.request
+        others = set(request.exercises) - {request.name}
+        own = [(frame, line) for frame, line in stack if self.is_own_line(frame)]
+        return [place(frame, line) for frame, line in way_to(own, others)]
+
+    def is_own_line(self, frame: FrameType) -> bool:
+        """Not one that a library wrote for the student, as for a dataclass."""
+        file = frame.f_code.co_filename
+        if self.defined:
+            return self.is_students(frame) and file != "<string>"
+        return file in self.loader.files
