@@ -56,8 +56,8 @@ class Diagnosis:
                 return named(trial, under_condition(self.group.marks, trial))
             if self.passed is None:
                 return named(trial, known_error(trial.last.reply))
-            mistake = self.mistake(trial, self.passed)
-            return named(self.smallest(trial), mistake)
+            mistake, smallest = self.mistake(trial, self.passed), self.smallest(trial)
+            return named(smallest, mistake or known_error(smallest.last.reply))
         except Interrupted:
             return trial
 

@@ -27,7 +27,9 @@ ABOUT_STAND_IN = [
 
 def example(part: Part, trial: Trial, libraries: Container[str]) -> str:
     """`libraries` are those that the student's files import."""
-    device = {"cpu": "", SIMULATED: f'"{STAND_IN}"'}.get(trial.case.device, f'"{trial.case.device}"')
+    device = {"cpu": "", SIMULATED: f'"{STAND_IN}"'}.get(
+        trial.case.device, f'"{trial.case.device}"'
+    )
     generators = [name for name in SEEDERS if name in libraries or name == "torch"]
     lines = []
     for exchange in shown(trial):

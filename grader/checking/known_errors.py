@@ -227,5 +227,7 @@ def no_such_name(name: str, owner: object) -> Message:
         template = "`{name}` is a habit from NumPy or another library. In torch, use {own}."
         return Message(template, name=name, own=IN_TORCH[name])
     if close := difflib.get_close_matches(name, dir(owner), 1, cutoff=0.8):
-        return Message("torch has no `{name}` there. Did you mean `{own}`?", name=name, own=close[0])
+        return Message(
+            "torch has no `{name}` there. Did you mean `{own}`?", name=name, own=close[0]
+        )
     return Message("torch has no `{name}` there. Is it misspelt, or another library's?", name=name)

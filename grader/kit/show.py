@@ -27,7 +27,9 @@ def literal(value: Any, *, indent: int = 0, device: str = "") -> str:
         inner = (",\n" + " " * (indent + 1) if apart else ", ").join(items)
         return f"[{inner}]" if isinstance(value, list) else f"({inner}{',' * (len(items) == 1)})"
     if isinstance(value, dict):
-        pairs = [f"{key!r}: {literal(item, indent=4, device=device)}" for key, item in value.items()]
+        pairs = [
+            f"{key!r}: {literal(item, indent=4, device=device)}" for key, item in value.items()
+        ]
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, float) and not math.isfinite(value):
         return f'float("{value}")'
