@@ -108,7 +108,12 @@ class Diagnosis:
             return None
         for earlier in (before[-1:], before[:1], before):
             if all(fails_after(earlier) for _ in range(STATE_ROUNDS)):
-                calls = self.player.play_one(earlier[0]).exchanges[-1:] if len(earlier) == 1 else []
+                calls = []
+                if len(earlier) == 1:  # Got has to come from the two calls that the example makes
+                    self.player.line.reload()
+                    first, again = map(self.player.play_one, [earlier[0], trial.case])
+                    calls, trial = first.exchanges[-1:], again if again.failure else trial
+                assert trial.failure
                 said = "{problem} This happens only after an earlier call."
                 message = Message(said, problem=as_message(trial.failure.message))
                 failure = replace(trial.failure, message=message, mistake=house_rules.KEEPS_STATE)
@@ -147,6 +152,6 @@ def under_condition(rule: str, trial: Trial) -> str | None:
     if rule == house_rules.LAYOUT.name:
         return IN_ORDER
     if rule == house_rules.DTYPE.name and isinstance(got, Tensor) and isinstance(expected, Tensor):
-        if got.shape == expected.shape and alike(got, expected):
-            return rounded([(got, expected)]) or THROUGH_FLOAT32
+        is_near = got.shape == expected.shape and alike(got, expected)
+        return rounded([(got, expected)]) or THROUGH_FLOAT32 if is_near else None
     return None
