@@ -1,12 +1,13 @@
-import functools
 import itertools
+from typing import Any
 
 import torch
-from grader.checks import numerical_gradient as scalar
-from grader.checks.numerical_gradient import Function, differences, expect_differences
 from torch import Tensor
 
-from grader.kit import Code, Draw, Part, Student, expect_close, one_of, tensor
+from grader.kit import Code, Draw, Part, Reference, Student, expect_close, one_of, tensor
+
+from .shared.differences import LARGE_STEP, WAVES, add_shared_checks, expect_differences
+from .shared.formulas import of_x
 
 HINTS = [
     "Moving one input moves every output, so two calls of f give you one whole column.",
@@ -18,200 +19,180 @@ jacobian = Part("jacobian", banned=["autograd"])
 chain_rule = Part("chain_rule", banned=["autograd"])
 layer_jacobian = Part("layer_jacobian", banned=["autograd"])
 
-TWO_OUTPUTS = Code("lambda x: torch.stack([x.sum().sin(), x[0] * x[-1] ** 2])")
-AS_MANY = Code("lambda x: x.cumsum(0).sin()")
-ONE_OUTPUT = Code("lambda x: x[:1].cos() * x.sum()")
-ONE_MORE = Code("lambda x: torch.cat([x**3, x[:1] * x[-1]])")
+POINT = tensor("n<=20", -2, 2)
+RUNNING_WAVES = Code(f"lambda x: {WAVES}")
+# As many outputs as inputs, or more, or fewer.
+OUTPUTS = ["torch.cat([{}, x[:1] * x[-1]])", "{}", "{}[-2:]", "{}.cumsum(0)", "{}.repeat(2)"]
 
 
-def point(draw: Draw) -> Tensor:
-    return draw.uniform((min(draw.size("n"), 6),), -2, 2)
+def vector_function(draw: Draw) -> Code:
+    return of_x(draw, OUTPUTS)
+
+
+def one_output(draw: Draw) -> Code:
+    return of_x(draw, ["{}.sum(0, keepdim=True)", "{}[-1:]"])
 
 
 @jacobian.check(
     "value",
     basic=True,
-    cases=8,
-    f=one_of(TWO_OUTPUTS, ONE_MORE, AS_MANY, ONE_OUTPUT),
-    x=point,
-    h=one_of(0.5, 0.25),
-    always=[
-        {"f": AS_MANY, "x": torch.tensor([1.0, 2.0]), "h": 0.5},
-        {"f": ONE_OUTPUT, "x": torch.tensor([1.0]), "h": 0.5},
-    ],
+    points=6.75,
+    cases=210,
+    x=POINT,
+    f=vector_function,
+    h=LARGE_STEP,
+    always=[{"f": RUNNING_WAVES, "x": torch.tensor([1.0, 2.0]), "h": 0.5}],
 )
-def values(student: Student, f: Code, x: Tensor, h: float) -> None:
+def values(student: Student, reference: Reference, f: Code, x: Tensor, h: float) -> None:
     """Row i, column j is the central difference of output i along input j."""
-    expect_differences(student.jacobian(f, x, h), f, x, h)
+    expect_differences(student.jacobian(f, x, h), reference.jacobian(f, x, h), x, h)
 
 
-@jacobian.check(
-    "value",
-    cases=1,
-    f=ONE_MORE,
-    x=point,
-    h=0.003,
-    always=[
-        {"f": AS_MANY, "x": torch.tensor([0.0, 1e-9, -1.0])},
-        {"f": AS_MANY, "x": torch.tensor([1.0, 2.0], dtype=torch.float64), "h": 1e-6},
-    ],
+@jacobian.check("value", points=0.5, cases=20, x=POINT, f=one_output, h=LARGE_STEP)
+def one_row(student: Student, reference: Reference, **call: Any) -> None:
+    """If f has one output, the Jacobian is (1, n)."""
+    values(student, reference, **call)
+
+
+add_shared_checks(
+    jacobian,
+    f=vector_function,
+    x=POINT,
+    waves=RUNNING_WAVES,
+    constant=Code("lambda x: x.new_ones(3)"),
 )
-def small_steps(student: Student, f: Code, x: Tensor, h: float) -> None:
-    """It is right for small steps, and at entries that are 0."""
-    values(student, f, x, h)
 
 
-def links(draw: Draw) -> list[Tensor]:
-    sizes = draw.choose(["abc", "abc", "abc", "abcd", "ab", "abcdab"])
-    return [draw.uniform(f"{m} {n}") for n, m in itertools.pairwise(sizes)]
+def chain(*patterns: str) -> Any:
+    """Each letter is the size of one vector, from the first input to the last output."""
+
+    def links(draw: Draw) -> list[Tensor]:
+        sizes = [draw.size(letter) for letter in draw.choose(patterns)]
+        matrices = [draw.tensor((m, n)) for n, m in itertools.pairwise(sizes)]
+        is_repeated = len(set(sizes)) == 1 and draw.choose([False, False, False, True])
+        return [matrices[0].clone() for _ in matrices] if is_repeated else matrices
+
+    return links
 
 
-def product(matrices: list[Tensor]) -> Tensor:
-    return functools.reduce(torch.matmul, matrices)
+SHEARS = [torch.tensor([[1.0, 2.0], [0.0, 1.0]]), torch.tensor([[1.0, 0.0], [3.0, 1.0]])]
 
 
 @chain_rule.check(
     "value",
     basic=True,
-    cases=8,
-    jacobians=links,
-    always=[{"jacobians": [torch.tensor([[1.0, 2], [0, 1]]), torch.tensor([[1.0, 0], [3, 1]])]}],
+    points=5,
+    jacobians=chain("abc", "abc", "aaa", "aba", "aab"),
+    always=[{"jacobians": SHEARS}],
 )
-def composes(student: Student, jacobians: list[Tensor]) -> None:
-    """It is the product of the Jacobians, with that of the last function on the left."""
-    factors = [J.double() for J in reversed(jacobians)]
-    terms = product([J.abs() for J in factors])
-    expect_close(student.chain_rule(jacobians), product(factors), scale=terms + 1e-3)
+def two_links(student: Student, reference: Reference, jacobians: list[Tensor]) -> None:
+    """It is the product of two Jacobians, with that of the later function on the left."""
+    terms = reference.chain_rule([J.abs() for J in jacobians])
+    expect_close(student.chain_rule(jacobians), reference.chain_rule(jacobians), scale=terms + 1e-3)
 
 
-@layer_jacobian.check("value", basic=True, cases=8, W=tensor("m n"), x=tensor("n"))
-def by_hand(student: Student, W: Tensor, x: Tensor) -> None:
-    """Row i, column j is the slope of sin(W x)[i] along x[j]."""
-    right = (W.double() @ x.double()).cos().diag() @ W.double()
-    terms = W.abs() * (1 + W.abs() @ x.abs() / 10)[:, None]  # W x is rounded before cos gets it
-    expect_close(student.layer_jacobian(W, x), right, scale=terms + 1e-3)
+@chain_rule.check(
+    "value",
+    points=3.5,
+    jacobians=chain("abcd", "aaaa", "abca", "abcba", "abcdab", "aaaaa", "abababa", "a" * 9),
+)
+def many_links(student: Student, reference: Reference, jacobians: list[Tensor]) -> None:
+    """It is right for a chain of three or more functions."""
+    two_links(student, reference, jacobians)
+
+
+@chain_rule.check("value", points=0.5, cases=20, jacobians=chain("ab"))
+def one_link(student: Student, reference: Reference, jacobians: list[Tensor]) -> None:
+    """A chain of one function has that function's Jacobian."""
+    two_links(student, reference, jacobians)
 
 
 @layer_jacobian.check(
     "value",
-    replay=False,
-    always=[
-        {"W": torch.tensor([[0.0, 1.0], [0.0, 0.0]]), "x": torch.tensor([2.0, 0.0])},
-        {"W": torch.tensor([[1e6, 2.0]]), "x": torch.tensor([0.0, 1.0])},
-    ],
+    basic=True,
+    points=8,
+    W=tensor("m<=33 n"),
+    x=tensor("n"),
+    always=[{"W": torch.tensor([[0.0, 1.0], [0.0, 0.0]]), "x": torch.tensor([2.0, 0.0])}],
 )
-def exact(student: Student, W: Tensor, x: Tensor) -> None:
-    """It is exact at zeros and for steep weights, where a small difference is not."""
-    by_hand(student, W, x)
+def by_hand(student: Student, reference: Reference, W: Tensor, x: Tensor) -> None:
+    """Row i, column j is the slope of sin(W x)[i] along x[j]."""
+    terms = W.abs() * (1 + W.abs() @ x.abs() / 10)[:, None]  # W x is rounded before cos gets it
+    expect_close(student.layer_jacobian(W, x), reference.layer_jacobian(W, x), scale=terms + 1e-3)
 
 
-# The slips of a numerical gradient are those of a numerical Jacobian too.
-jacobian.mistake(ahead=[0, 1])(scalar.one_sided)
-jacobian.mistake(ahead=[0, 1])(scalar.stepped_back_to_x)
-jacobian.mistake(fixed=[1e-2, 1e-3, 1e-4, 1e-5], is_double=[False, True])(scalar.ignores_h)
-for slip in (
-    scalar.half_the_run,
-    scalar.no_brackets,
-    scalar.half_steps,
-    scalar.never_restored,
-    scalar.steps_pile_up,
-):
-    jacobian.mistake()(slip)
+@layer_jacobian.check(
+    "value",
+    points=1,
+    cases=30,
+    replay=["device"],
+    W=tensor("m<=10 n<=10", -1e6, 1e6),
+    x=one_of(tensor("n", -1e-6, 1e-6), tensor("n", -1e-5, 1e-5)),
+    always=[{"W": torch.tensor([[1e6, 2.0]]), "x": torch.tensor([0.0, 1.0])}],
+)
+def exact(student: Student, reference: Reference, W: Tensor, x: Tensor) -> None:
+    """It is exact for huge weights, where a small difference is not."""
+    by_hand(student, reference, W, x)
 
 
-@jacobian.mistake()
-def transposed(f: Function, x: Tensor, h: float) -> Tensor:
-    """Your Jacobian is in the transposed layout, (n, m). Here each output has a row, and each
-    input a column."""
-    return differences(f, x, h).T
+TRANSPOSED = "Your result is in the transposed layout. Each output has a row, each input a column."
+SLOPES = "torch.cos(W @ x)[:, None]"
 
-
-@jacobian.mistake()
-def reshaped(f: Function, x: Tensor, h: float) -> Tensor:
-    """You reshape (n, m) to (m, n), which scrambles the entries. A reshape is no transpose."""
-    return transposed(f, x, h).reshape(-1, len(x))
-
-
-@jacobian.mistake()
-def assumed_square(f: Function, x: Tensor, h: float) -> Tensor:
-    """You make the Jacobian (n, n), but f may have more or fewer outputs than inputs."""
-    J = x.new_zeros(len(x), len(x))
-    for j, column in enumerate(transposed(f, x, h)):
-        J[:, j] = column
-    return J
-
-
-@chain_rule.mistake()
-def in_list_order(jacobians: list[Tensor]) -> Tensor:
-    """You multiply in the wrong order. A step meets the first Jacobian first, so that one stands
-    on the right."""
-    return product(jacobians)
-
-
-@chain_rule.mistake()
-def entry_by_entry(jacobians: list[Tensor]) -> Tensor:
-    """You multiply entry by entry, with *. The chain rule needs the matrix product."""
-    return functools.reduce(torch.mul, jacobians)
-
-
-@chain_rule.mistake()
-def chain_transposed(jacobians: list[Tensor]) -> Tensor:
-    """Your result is in the transposed layout. Each output has a row, and each input a column."""
-    return product(jacobians[::-1]).T
-
-
-@chain_rule.mistake(ends=[(1, 0), (-1, 0), (-1, -2)], allows_one=[False, True])
-def only_two(jacobians: list[Tensor], *, ends: tuple[int, int], allows_one: bool) -> Tensor:
-    """You multiply just two Jacobians, but a chain may have one link, or many."""
-    if allows_one and len(jacobians) == 1:
-        return jacobians[0]
-    return product([jacobians[k] for k in ends])
-
-
-@chain_rule.mistake()
-def first_twice(jacobians: list[Tensor]) -> Tensor:
-    """You start from the first Jacobian, and then your loop multiplies by it again."""
-    return functools.reduce(lambda J, later: later @ J, jacobians, jacobians[0])
-
-
-@layer_jacobian.mistake()
-def layer_transposed(W: Tensor, x: Tensor) -> Tensor:
-    """Your Jacobian is in the transposed layout, (n, m). Here each output has a row, and each
-    input a column."""
-    return W.T * (W @ x).cos()
-
-
-@layer_jacobian.mistake()
-def scales_columns(W: Tensor, x: Tensor) -> Tensor:
-    """The slopes of sin scale the columns of W, but each belongs to an output, and so to a row."""
-    return (W @ x).cos() * W
-
-
-@layer_jacobian.mistake()
-def slope_at_x(W: Tensor, x: Tensor) -> Tensor:
-    """You take the slope of sin at x, but sin receives W x."""
-    return W * x.cos()
-
-
-@layer_jacobian.mistake()
-def sin_kept(W: Tensor, x: Tensor) -> Tensor:
-    """You multiply by sin itself, where the chain rule needs its slope."""
-    return (W @ x).sin()[:, None] * W
-
-
-@layer_jacobian.mistake()
-def rows_added(W: Tensor, x: Tensor) -> Tensor:
-    """A vector times W adds the rows up. The Jacobian of sin is a diagonal matrix."""
-    return (W @ x).cos() @ W
-
-
-@layer_jacobian.mistake()
-def by_the_weights(W: Tensor, x: Tensor) -> Tensor:
-    """Your inner slope is x, which is the derivative of W x by W. You need the one by x."""
-    return torch.outer((W @ x).cos(), x)
-
-
-@layer_jacobian.mistake(h=[1e-4, 1e-5, 1e-6, 1e-7])
-def measured(W: Tensor, x: Tensor, *, h: float) -> Tensor:
-    """You measure the slopes by small differences, which fails where the function is steep."""
-    return differences(lambda v: (W.double() @ v).sin(), x.double(), h).to(x.dtype)
+jacobian.mistake(TRANSPOSED, edit={"dim=1": "dim=0"})
+jacobian.mistake(
+    "You reshape (n, m) to (m, n), which scrambles the entries. A reshape is no transpose.",
+    edit={"rises, dim=1)": "rises).reshape(-1, len(x))"},
+)
+jacobian.mistake(
+    "You make the Jacobian (n, n), but f may have more or fewer outputs than inputs.",
+    edit={"return ": "for j, rise in enumerate(rises):\n    steps[:, j] = rise\nreturn "},
+)
+chain_rule.mistake(
+    "You multiply in the wrong order. A step meets the first Jacobian first, so that one stands "
+    "on the right.",
+    edit={"J @ total": "total @ J"},
+)
+chain_rule.mistake(
+    "You multiply entry by entry, with *. The chain rule needs the matrix product.", edit={"@": "*"}
+)
+chain_rule.mistake(TRANSPOSED, edit={"return total": "return total.T"})
+chain_rule.mistake(
+    "You multiply just two Jacobians, but a chain may have one link, or many.",
+    edit=[{"[1:]": ["[1:2]", "[1:][-1:]"]}, {"jacobians[0]": "jacobians[-2]", "[1:]": "[-1:]"}],
+)
+chain_rule.mistake(
+    "You start from the first Jacobian, and then your loop multiplies by it again.",
+    edit={"[1:]": ""},
+)
+layer_jacobian.mistake(TRANSPOSED, edit={"[:, None] * W": " * W.T"})
+layer_jacobian.mistake(
+    "The slopes of sin scale the columns of W, but each belongs to an output, and so to a row.",
+    edit={"[:, None]": ""},
+)
+layer_jacobian.mistake(
+    "You take the slope of sin at x, but sin receives W x.", edit={SLOPES: "torch.cos(x)"}
+)
+layer_jacobian.mistake(
+    "You multiply by sin itself, where the chain rule needs its slope.", edit={"cos": "sin"}
+)
+layer_jacobian.mistake(
+    "A vector times W adds the rows up. The Jacobian of sin is a diagonal matrix.",
+    edit={"[:, None] *": " @"},
+)
+layer_jacobian.mistake(
+    "Your inner slope is x, which is the derivative of W x by W. You need the one by x.",
+    edit={"* W": "* x"},
+)
+layer_jacobian.mistake(
+    "You have only the slope of sin. The chain rule also needs the Jacobian of W x.",
+    edit={"[:, None] * W": ["", ".diag()"]},
+)
+layer_jacobian.mistake(
+    "You measure the slopes by small differences, which fails where the function is steep.",
+    edit={
+        f"{SLOPES} * W": [
+            f"jacobian(lambda v: (W.double() @ v).sin(), x.double(), 1e-{digits}).to(x.dtype)"
+            for digits in (4, 5, 6, 7)
+        ]
+    },
+)

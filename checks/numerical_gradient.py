@@ -1,9 +1,13 @@
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from grader.kit import Code, Draw, Part, Student, expect_close, one_of
+from grader.kit import Code, Draw, Part, Reference, Student, expect_close, one_of, tensor
+
+from .shared.differences import LARGE_STEP, WAVES, add_shared_checks, expect_differences
+from .shared.formulas import TO_A_NUMBER, of_x
 
 HINTS = [
     "Loop over the x.numel() entries. For each, call f twice, with only that entry moved.",
@@ -13,153 +17,84 @@ HINTS = [
 
 numerical_gradient = Part("numerical_gradient", banned=["autograd"])
 
-Function = Callable[[Tensor], Tensor]
-
-CUBES = Code("lambda x: (x**3).sum()")
-WAVES = Code("lambda x: x.cumsum(-1).sin().sum()")  # depends on the shape, and couples the entries
-COUPLED = Code("lambda x: x.sum() * x.cos().mean()")
-ROUGH = (
-    "x is float64, but your result goes through float32, as with .float() or a new tensor without "
-    "dtype=. Take the dtype from x."
+VECTOR = tensor("n<=33", -2, 2)
+# Each entry costs two calls of f, so these stay small.
+GRID = one_of(
+    tensor("a<=5 b<=4", -2, 2),
+    tensor("a<=3 b<=3", -2, 2),
+    tensor("a<=2 b<=12", -2, 2),
+    tensor("a<=12 b<=2", -2, 2),
+    tensor("a<=3 b<=2 c<=3", -2, 2),
+    tensor("a<=2 b<=2 c<=2 d<=2", -2, 2),
 )
+CUBES, SUMMED_WAVES = Code("lambda x: (x**3).sum()"), Code(f"lambda x: {WAVES}.sum()")
 
 
-def point(draw: Draw) -> Tensor:
-    return draw.uniform(tuple(min(size, 4) for size in draw.shape("*")), -2, 2)
-
-
-def units(x: Tensor) -> Tensor:
-    return torch.eye(x.numel(), dtype=x.dtype).reshape(-1, *x.shape)
-
-
-def by_entry(results: list[Tensor], x: Tensor) -> Tensor:
-    """One result for each entry of x. The results' own sizes come first, as in a Jacobian."""
-    return torch.stack(results, dim=-1).reshape(results[0].shape + x.shape)
-
-
-def differences(f: Function, x: Tensor, h: float, ahead: float = 1, behind: float = 1) -> Tensor:
-    """Rise over run, from `behind` steps back to `ahead` steps on."""
-    rises = [f(x + ahead * step) - f(x - behind * step) for step in h * units(x)]
-    return by_entry(rises, x) / ((ahead + behind) * h)
-
-
-def fits_float32(got: object) -> bool:
-    return isinstance(got, Tensor) and bool(got.any() and (got == got.float()).all())
-
-
-def expect_differences(got: Tensor, f: Function, x: Tensor, h: float) -> None:
-    # f adds up terms of at most 8 an entry, and dividing by h magnifies their rounding.
-    rounding = 16 * torch.finfo(x.dtype).eps * x.numel() / h
-    mistake = ROUGH if x.dtype == torch.float64 and fits_float32(got) else None
-    expect_close(got, differences(f, x.double(), h), slack=rounding, mistake=mistake)
+def loss(draw: Draw) -> Code:
+    return of_x(draw, TO_A_NUMBER)
 
 
 @numerical_gradient.check(
     "value",
     basic=True,
-    cases=10,
-    x=point,
-    f=one_of(WAVES, CUBES, COUPLED),
-    h=one_of(0.5, 0.25),
-    always=[{"x": torch.tensor([1.0, 2.0]), "f": f, "h": 0.5} for f in (CUBES, WAVES)],
+    points=4,
+    cases=160,
+    x=VECTOR,
+    f=loss,
+    h=LARGE_STEP,
+    always=[{"x": torch.tensor([1.0, 2.0]), "f": f, "h": 0.5} for f in (CUBES, SUMMED_WAVES)],
 )
-def values(student: Student, f: Code, x: Tensor, h: float) -> None:
-    """Each entry is (f(x + h e) - f(x - h e)) / (2 h)."""
-    expect_differences(student.numerical_gradient(f, x, h), f, x, h)
+def values(student: Student, reference: Reference, f: Code, x: Tensor, h: float) -> None:
+    """For a vector x, each entry is (f(x + h e) - f(x - h e)) / (2 h)."""
+    got, right = student.numerical_gradient(f, x, h), reference.numerical_gradient(f, x, h)
+    expect_differences(got, right, x, h)
 
 
-@numerical_gradient.check(
-    "value",
-    cases=3,
-    x=point,
-    f=one_of(COUPLED, WAVES),
-    h=0.003,
-    always=[
-        {"x": torch.tensor([0.0, 1e-9, -1.0]), "f": WAVES},
-        {"x": torch.zeros(2), "f": Code("lambda x: x.sin().sum()"), "h": 0.25},
-        {"x": torch.tensor([1.0, 2.0], dtype=torch.float64), "f": WAVES, "h": 1e-6},
+@numerical_gradient.check("value", points=2.5, x=GRID, f=loss, h=LARGE_STEP, cases=60)
+def any_shape(student: Student, reference: Reference, **call: Any) -> None:
+    """It is right for an x with two or more dimensions."""
+    values(student, reference, **call)
+
+
+@numerical_gradient.check("value", points=0.25, cases=15, x=tensor("", -2, 2), f=loss, h=LARGE_STEP)
+def single_number(student: Student, reference: Reference, **call: Any) -> None:
+    """It is right for an x of shape ()."""
+    values(student, reference, **call)
+
+
+add_shared_checks(
+    numerical_gradient,
+    f=loss,
+    x=one_of(VECTOR, VECTOR, tensor("n<=3", -0.01, 0.01)),
+    waves=SUMMED_WAVES,
+    constant=Code("lambda x: x.new_ones(())"),
+)
+
+STEEP = {"f": Code("lambda x: (1000 * x).sin().sum()"), "x": torch.zeros(2)}
+
+
+@numerical_gradient.check("value", points=0.5, replay=["device"], always=[STEEP])
+def default_step(student: Student, reference: Reference, f: Code, x: Tensor) -> None:
+    """Without h, the step is 0.001."""
+    got, right = student.numerical_gradient(f, x), reference.numerical_gradient(f, x)
+    expect_close(got, right, mistake="The default of h is not the stub's 0.001.")
+
+
+numerical_gradient.mistake(
+    "You move all the entries at once. Each needs its own two calls, with the others at rest.",
+    edit=[
+        {"torch.eye(x.numel()": "torch.ones(x.numel(), x.numel()"},
+        {"steps = ": "return (f(x + h) - f(x - h)) / (2 * h)\nsteps = "},
     ],
 )
-def small_steps(student: Student, f: Code, x: Tensor, h: float) -> None:
-    """It is right for small steps, and at entries that are 0."""
-    values(student, f, x, h)
-
-
-STEEP = {"f": Code("lambda x: (1000 * x).sin().sum()"), "x": torch.zeros(1)}
-
-
-@numerical_gradient.check("value", replay=False, always=[STEEP])
-def default_step(student: Student, f: Code, x: Tensor) -> None:
-    """Without h, the step is 0.001."""
-    mistake = "The default of h is not the stub's 0.001."
-    expect_close(student.numerical_gradient(f, x), differences(f, x, 0.001), mistake=mistake)
-
-
-@numerical_gradient.mistake(ahead=[0, 1])
-def one_sided(f: Function, x: Tensor, h: float, *, ahead: int) -> Tensor:
-    """You step to one side only. A central difference goes from x - h to x + h."""
-    return differences(f, x, h, ahead, 1 - ahead)
-
-
-@numerical_gradient.mistake(ahead=[0, 1])
-def stepped_back_to_x(f: Function, x: Tensor, h: float, *, ahead: int) -> Tensor:
-    """One of your two points is x itself. Going back by h from x + h does not reach x - h."""
-    return one_sided(f, x, h, ahead=ahead) / 2
+numerical_gradient.mistake(
+    "You call f on a flattened tensor. It needs one of the shape of x.",
+    edit={"x + step": "(x + step).flatten()", "x - step": "(x - step).flatten()"},
+)
 
 
 @numerical_gradient.mistake()
-def half_the_run(f: Function, x: Tensor, h: float) -> Tensor:
-    """You divide by h, but your two points are 2 h apart."""
-    return 2 * differences(f, x, h)
-
-
-@numerical_gradient.mistake()
-def no_brackets(f: Function, x: Tensor, h: float) -> Tensor:
-    """`/ 2 * h` divides by 2 and then multiplies by h. The divisor needs brackets."""
-    return h * h * differences(f, x, h)
-
-
-@numerical_gradient.mistake()
-def half_steps(f: Function, x: Tensor, h: float) -> Tensor:
-    """You step h / 2 to each side, where the contract steps h."""
-    return differences(f, x, h / 2)
-
-
-@numerical_gradient.mistake(fixed=[1e-2, 1e-3, 1e-4, 1e-5, 1e-6], is_double=[False, True])
-def ignores_h(f: Function, x: Tensor, h: float, *, fixed: float, is_double: bool) -> Tensor:
-    """You use a small step of your own, not the h that you are given."""
-    return differences(f, x.double() if is_double else x, fixed).to(x.dtype)
-
-
-@numerical_gradient.mistake(spread=[False, True])
-def all_at_once(f: Function, x: Tensor, h: float, *, spread: bool) -> Tensor:
-    """You move all the entries at once. Each needs its own two calls, with the others at rest."""
-    slope = (f(x + h) - f(x - h)) / (2 * h)
-    return slope.expand(x.shape) if spread else slope
-
-
-@numerical_gradient.mistake()
-def flattened(f: Function, x: Tensor, h: float) -> Tensor:
-    """You call f on a flattened tensor. It needs one of the shape of x."""
-    return differences(f, x.flatten(), h).reshape(x.shape)
-
-
-@numerical_gradient.mistake()
-def never_restored(f: Function, x: Tensor, h: float) -> Tensor:
-    """An entry stays at x - h after its turn, so later slopes are taken at the wrong point."""
-    steps = h * units(x)
-    points = zip(x - steps.cumsum(0), steps, strict=True)
-    return by_entry([f(behind + 2 * step) - f(behind) for behind, step in points], x) / (2 * h)
-
-
-@numerical_gradient.mistake()
-def steps_pile_up(f: Function, x: Tensor, h: float) -> Tensor:
-    """The earlier entries move too. Does e go back to all zeros before each turn?"""
-    return by_entry([f(x + step) - f(x - step) for step in h * units(x).cumsum(0)], x) / (2 * h)
-
-
-@numerical_gradient.mistake()
-def whole_rows(f: Function, x: Tensor, h: float) -> Tensor:
+def whole_rows(f: Callable[[Tensor], Tensor], x: Tensor, h: float = 0.001) -> Tensor:
     """You loop over len(x), which suits only a vector. x may have any shape, and each of its
     x.numel() entries needs a turn."""
     result = torch.zeros_like(x)
@@ -168,10 +103,3 @@ def whole_rows(f: Function, x: Tensor, h: float) -> Tensor:
         step[i] = h
         result[i] = (f(x + step) - f(x - step)) / (2 * h)
     return result
-
-
-@numerical_gradient.mistake()
-def same_point(f: Function, x: Tensor, h: float) -> Tensor:
-    """Both calls of f see the same numbers. Are your two points one tensor under two names, or
-    do you change a copy that f never gets?"""
-    return torch.zeros_like(x)

@@ -22,6 +22,8 @@ of a function that works entry by entry is diagonal. If y = f(x) and z = g(y),
 the step goes through one Jacobian and then the other. That is the chain rule:
 
     dz/dx = dz/dy @ dy/dx          (p, n) = (p, m) @ (m, n)
+
+In the book: https://d2l.ai/chapter_preliminaries/calculus.html
 """
 
 from collections.abc import Callable
@@ -33,13 +35,11 @@ from torch import Tensor
 def jacobian(f: Callable[[Tensor], Tensor], x: Tensor, h: float) -> Tensor:
     """Return the (m, n) Jacobian of f at x, by central differences.
 
-    x is (n,), and does not require grad. f returns a new (m,) tensor.
+    x is (n,), and f returns a new (m,) tensor.
 
-    - Column j is (f(x + h e) - f(x - h e)) / (2 h), where e is 1 at entry j
-      and 0 elsewhere. Use h as it is given, whether it is large or small.
-    - Any size may be 1, and inputs need not be contiguous. Leave them exactly
-      as they were, and keep their dtype and device. This holds for all
-      functions in this file.
+    Column j is (f(x + h e) - f(x - h e)) / (2 h), where e is 1 at entry j and
+    0 elsewhere. So it is all zeros if f ignores x[j]. Use h as it is given,
+    whether it is large or small.
 
     Not allowed: autograd.
 
@@ -54,7 +54,7 @@ def chain_rule(jacobians: list[Tensor]) -> Tensor:
     """Return the Jacobian of a chain of one or more functions.
 
     jacobians holds theirs in the order in which the functions are applied.
-    For g(f(x)) that is [dy/dx, dz/dy]. Leave the list unchanged too.
+    For g(f(x)) that is [dy/dx, dz/dy].
 
     Not allowed: autograd.
 

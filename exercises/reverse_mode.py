@@ -12,13 +12,15 @@ own is 1. By the chain rule, each node hands a share to each of its parents:
 A node that is used twice gets two shares, and must have both before it hands
 anything on. So the order matters: a node's turn comes once, after the turns
 of all the nodes that use it. That is called a topological order. Following
-every path instead can take very long: 50 steps of x = x + x make 2^50 paths.
+every path instead can take very long: 50 steps of x = x + x make 2**50 paths.
 
 One way to find that order is to count first how often each node is used. Its
 turn comes when that many shares have arrived.
 
 One sweep gives the slope along every input, where forward mode needs a pass
 for each. The price is memory: the whole graph is kept until the sweep is done.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/backprop.html
 """
 
 import math
@@ -68,7 +70,8 @@ class Node:
         to the slope of self along that node.
 
         - This replaces what an earlier backward left there, unlike in torch.
-          All other nodes keep their grad, and every node keeps its value.
+          Any other node, such as an input that the formula ignores, keeps its
+          grad. Every node keeps its value.
         - It may be called again, on this node or on any other.
         - The work does not grow with the number of paths: a node has one turn.
         - A chain may be 2,000 operations long, too deep for Python's recursion.

@@ -16,8 +16,11 @@ and leaves the gradient of each in its .grad:
 - The record is made as the code runs, so `while` and `if` need nothing
   special. Autograd follows the path that this input took.
 
-In every function here, tensors have any shape and need not be contiguous.
-Leave their numbers unchanged, and keep their dtype and device.
+In every function here, tensors have any shape. Each f and each loss uses its
+argument: one that ignores it leaves no record, and backward() raises an error.
+You need not handle that.
+
+In the book: https://d2l.ai/chapter_preliminaries/autograd.html
 """
 
 from collections.abc import Callable
@@ -94,6 +97,7 @@ def grow(x: Tensor) -> Tensor:
 
     The norm is the root of the sum of all the squared entries. That of x is at
     least 1e-6. x may or may not require grad, and autograd works through it.
+    The book always doubles once. Here an x that is large enough is not doubled.
 
     >>> x = torch.tensor([300.0, 1.0], requires_grad=True)
     >>> y = grow(x)

@@ -3,8 +3,8 @@
 The derivative f'(x) is the slope of f at x: move x by a tiny step, and f moves
 about f'(x) times as far. A few derivatives are worth knowing by heart:
 
-    f(x)     constant    x^n          exp(x)    log(x)    sin(x)
-    f'(x)    0           n x^(n-1)    exp(x)    1 / x     cos(x)
+    f(x)     constant    x**n           exp(x)    log(x)    sin(x)
+    f'(x)    0           n x**(n-1)    exp(x)    1 / x     cos(x)
 
 log is the natural logarithm. Three rules combine them, for functions u and v
 and numbers a and b:
@@ -21,7 +21,10 @@ this table and these rules, applied by a program.
 touches the corner and never rises above the graph will do. It is called a
 subgradient.
 
-Work each derivative out on paper, and then type the formula.
+Work each derivative out on paper, and then type the formula. In each function,
+x is a tensor of any shape, and the result has the same shape.
+
+In the book: https://d2l.ai/chapter_preliminaries/calculus.html
 """
 
 import torch
@@ -29,12 +32,10 @@ from torch import Tensor
 
 
 def d_power(x: Tensor, n: float) -> Tensor:
-    """Return the derivative of x^n at each entry of x.
+    """Return the derivative of x**n at each entry of x.
 
-    - n is from -4 to 4, and x is from 0.01 to 5. If n is a whole number, x may
-      also be negative, and if n is 0, 1, 2, 3 or 4, x may be 0. 0^0 is 1.
-    - x has any shape, and need not be contiguous. Leave it unchanged, and keep
-      its shape, dtype and device. This holds for all functions in this file.
+    n is from -4 to 4, and x is from 0.01 to 5. If n is a whole number, x may
+    also be negative, and if n is 0, 1, 2, 3 or 4, x may be 0. 0**0 is 1.
 
     Not allowed: autograd.
 
@@ -47,7 +48,7 @@ def d_power(x: Tensor, n: float) -> Tensor:
 
 
 def d_sum(x: Tensor) -> Tensor:
-    """Return the derivative of 3 x^2 - 4 exp(x) + 2 log(x) + 5 at each entry.
+    """Return the derivative of 3 x**2 - 4 exp(x) + 2 log(x) + 5 at each entry.
 
     x is from 0.01 to 5. Not allowed: autograd.
 
@@ -58,7 +59,7 @@ def d_sum(x: Tensor) -> Tensor:
 
 
 def d_product(x: Tensor) -> Tensor:
-    """Return the derivative of x^2 sin(x) at each entry.
+    """Return the derivative of x**2 sin(x) at each entry.
 
     x is from -5 to 5, and may be 0. Not allowed: autograd.
 
@@ -69,7 +70,7 @@ def d_product(x: Tensor) -> Tensor:
 
 
 def d_chain(x: Tensor) -> Tensor:
-    """Return the derivative of log(2 + sin(x^2)) at each entry.
+    """Return the derivative of log(2 + sin(x**2)) at each entry.
 
     x is from -5 to 5, and may be 0. Not allowed: autograd.
 

@@ -8,7 +8,7 @@ The input x starts as (x, 1), since its slope along itself is 1. A constant c
 is (c, 0). Each operation then follows its rule:
 
     (u, u') * (v, v')  =  (u v,  u' v + u v')
-    (u, u') / (v, v')  =  (u / v,  (u' v - u v') / v^2)
+    (u, u') / (v, v')  =  (u / v,  (u' v - u v') / v**2)
     g((u, u'))         =  (g(u),  g'(u) u')
 
 What comes out at the end is (f(x), f'(x)), exact but for rounding. There is no
@@ -56,7 +56,9 @@ class Dual:
 
     def __sub__(self, other: "Dual | float") -> "Dual":
         """Return self - other."""
-        return self + -other
+        other = as_dual(other)
+        derivative = self.derivative - other.derivative
+        return Dual(self.value - other.value, derivative)
 
     def __pow__(self, n: float) -> "Dual":
         """Return self ** n, for a plain number n.
@@ -68,7 +70,9 @@ class Dual:
 
     def __truediv__(self, other: "Dual | float") -> "Dual":
         """Return self / other."""
-        return self * other**-1
+        u, v = self, as_dual(other)
+        top = u.derivative * v.value - u.value * v.derivative
+        return Dual(u.value / v.value, top / v.value**2)
 
     def sin(self) -> "Dual":
         """Return the sine."""
@@ -110,7 +114,7 @@ def gradient(f: Callable[..., Dual | float], xs: list[float]) -> list[float]:
     """Return the exact slope of f along each of its inputs, at xs, as a list.
 
     f takes len(xs) Duals, one or more, as in f(*duals). It returns a Dual, or
-    a plain number where it is constant. Leave xs unchanged.
+    a plain number if it ignores them all. An input that f ignores has slope 0.
 
     >>> gradient(lambda x, y: x * x * y, [3.0, 2.0])
     [12.0, 9.0]

@@ -9,7 +9,7 @@ and 0 everywhere else:
 
     gradient[i]  is about  (f(x + h e) - f(x - h e)) / (2 h)
 
-This is the central difference. Its error shrinks like h^2, where that of a
+This is the central difference. Its error shrinks like h**2, where that of a
 step to one side only shrinks like h. But h must not be too small either:
 float32 keeps about 7 digits, and subtracting two nearly equal numbers throws
 most of them away.
@@ -19,6 +19,8 @@ reshape it to x.shape.
 
 Two calls of f for each entry are far too slow for training. They are the best
 way to test a gradient that you have worked out by hand, though.
+
+In the book: https://d2l.ai/chapter_preliminaries/calculus.html
 """
 
 from collections.abc import Callable
@@ -35,11 +37,8 @@ def numerical_gradient(
     """Return the central difference of f, with step h, for each entry of x.
 
     f takes a tensor of the shape of x, and returns a new tensor of shape ().
-    x has any shape, () included, and does not require grad.
-
-    - Use h as it is given, whether it is large or small.
-    - The result has the shape, dtype (float32 or float64) and device of x.
-    - Leave x exactly as it was. It need not be contiguous.
+    x has any shape, () included, and the result has the same. If f ignores an
+    entry, its slope is 0. Use h as it is given, whether it is large or small.
 
     Not allowed: autograd.
 
@@ -47,5 +46,7 @@ def numerical_gradient(
     tensor([ 3.2500, 12.2500])
     """
     steps = h * torch.eye(x.numel(), dtype=x.dtype, device=x.device)
-    rises = [f(x + step) - f(x - step) for step in steps.reshape(-1, *x.shape)]
+    rises = []
+    for step in steps.reshape(-1, *x.shape):
+        rises.append(f(x + step) - f(x - step))
     return torch.stack(rises).reshape(x.shape) / (2 * h)
