@@ -25,6 +25,7 @@ HINTS = [
 mlp_backward = Part("mlp_backward", banned=["autograd"])
 
 NAMES = "dW1, db1, dW2, db2"
+DIVIDES = "You find relu's slope by dividing, which is 0 / 0 where Z is 0."
 
 
 def bias_off_the_kink(draw: Draw) -> Tensor:
@@ -104,7 +105,9 @@ def kink(student: Student, reference: Reference, **inputs: Tensor) -> None:
     slope = (move @ gap / (gap @ gap)).nan_to_num().clamp(0, 1)  # the one that fits best
     for name in first:
         what = Message("With the slope {slope:.3g} at 0, {name}", slope=float(slope), name=name)
-        expect_close(got[name], off[name].lerp(on[name], slope), what, scale=terms[name].max())
+        wanted = off[name].lerp(on[name], slope)
+        mistake = DIVIDES if got[name].isnan().any() else None
+        expect_close(got[name], wanted, what, scale=terms[name].max(), mistake=mistake)
 
 
 MASK = "dH * (Z > 0)"
@@ -130,9 +133,6 @@ mlp_backward.mistake(
 mlp_backward.mistake(
     "Your mask also blocks small positive Z. The threshold is exactly 0.",
     edit={"Z > 0": [f"Z > 1e-{digits}" for digits in (8, 7, 6, 5, 4, 3)]},
-)
-mlp_backward.mistake(
-    "You find relu's slope by dividing, which is 0 / 0 where Z is 0.", edit={"(Z > 0)": "(H / Z)"}
 )
 mlp_backward.mistake(
     "dW1 and db1 use different slopes where Z is 0. Make both from the same dZ.",

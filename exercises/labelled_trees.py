@@ -12,13 +12,13 @@ left.
         |               remove 0, write 3. The code is [3, 0, 3].
         4
 
-A vertex is written once for each of its edges but one. So the leaves are the
-vertices that are missing from the code, and the smallest of them was joined to
-the code's first entry. Cross off that leaf and that entry, and go on with the
+A vertex with d edges is written d - 1 times. So the leaves are the vertices
+that are missing from the code, and the smallest of them was joined to the
+code's first entry. Cross off that leaf and that entry, and go on with the
 rest. The two vertices that are left at the end make the last edge.
 
 That works for any list of n - 2 vertices, and such lists are easy to count.
-The result is Cayley's formula: there are n^(n-2) trees.
+The result is Cayley's formula: there are n ** (n - 2) trees.
 """
 
 
@@ -26,7 +26,7 @@ def prufer_code(edges: list[tuple[int, int]]) -> list[int]:
     """Return the code of a tree, as a list of n - 2 ints.
 
     The vertices are 0 to n - 1, for n from 2 to 100. The edges come in any
-    order, each either way round. Leave the list unchanged.
+    order, each either way round.
 
     Not allowed: sympy, networkx.
 
@@ -39,8 +39,8 @@ def prufer_code(edges: list[tuple[int, int]]) -> list[int]:
 def prufer_tree(code: list[int]) -> list[tuple[int, int]]:
     """Return the tree that has this code, as a list of its n - 1 edges.
 
-    code holds n - 2 vertices, for n from 2 to 100. Leave it unchanged. An edge
-    is a pair of ints, either way round, and the edges may come in any order.
+    code holds n - 2 vertices, for n from 2 to 100. An edge is a pair of ints,
+    either way round, and the edges may come in any order.
 
     Not allowed: sympy, networkx.
 

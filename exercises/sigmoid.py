@@ -11,9 +11,11 @@ almost nothing a few units away. Each layer multiplies the gradient by such a
 slope, so in a deep network the gradient vanishes. That is why hidden layers
 now mostly use relu.
 
-Start with the formula as it stands, and see what the grader says. In float32,
-exp(89) is already infinity. A value can survive that, since 1 / inf is 0. But
-autograd goes back through every step that you took, and 0 * inf is NaN.
+Start with the first formula, as the book gives it. It is not enough here: in
+float32, exp(89) is already infinity. A value can survive that, since 1 / inf is
+0. But autograd goes back through every step that you took, and 0 * inf is NaN.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/mlp.html
 """
 
 import torch
@@ -23,12 +25,9 @@ from torch import Tensor
 def sigmoid(X: Tensor) -> Tensor:
     """Return 1 / (1 + exp(-x)) for each entry x of X.
 
-    - X has any shape, with values from -10,000 to 10,000.
-    - Autograd works through it, and gives a finite, right slope for all those
-      values. At exactly 0 the slope is 0.25.
-    - Far from 0 and very near it, values and slopes may be off by 0.00001.
-    - The result has the shape, dtype (float32 or float64) and device of X.
-    - Leave X unchanged. It need not be contiguous.
+    X has any shape, with values from -10,000 to 10,000. Autograd works through
+    it, and gives the right slope for all those values. At 0 the slope is 0.25.
+    Far from 0 and very near it, an error of 0.00001 is fine.
 
     Not allowed: sigmoid, expit, logsigmoid, tanh.
 

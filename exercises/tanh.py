@@ -12,7 +12,9 @@ sigmoid's best, but it too is almost nothing a few units away.
 
 Both forms above are right on paper, and neither is safe on a computer. In
 float32 exp(89) is infinity, so the second is inf / inf from x = -45 downwards.
-Mind x = 0 as well: autograd gives abs and sign the slope 0 there.
+Take care at x = 0 as well: autograd gives abs and sign the slope 0 there.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/mlp.html
 """
 
 import torch
@@ -22,13 +24,11 @@ from torch import Tensor
 def tanh(X: Tensor) -> Tensor:
     """Return the hyperbolic tangent of each entry of X.
 
-    - X has any shape, with values from -10,000 to 10,000.
-    - Autograd works through it, and gives a finite, right slope for all those
-      values. At exactly 0 the slope is 1.
-    - Far from 0 and very near it, values and slopes may be off by 0.00001.
-    - The result has the shape, dtype (float32 or float64) and device of X.
-    - Leave X unchanged. It need not be contiguous.
-    - torch's sigmoid may be used, or your own: `from sigmoid import sigmoid`.
+    X has any shape, with values from -10,000 to 10,000. Autograd works through
+    it, and gives the right slope for all those values. At 0 the slope is 1.
+    Far from 0 and very near it, an error of 0.00001 is fine.
+
+    You may use torch's sigmoid, or your own: `from sigmoid import sigmoid`.
 
     Not allowed: tanh.
 

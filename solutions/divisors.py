@@ -6,7 +6,7 @@ multiplication principle. It counts things without listing them.
 
 Every positive integer is a product of primes, in exactly one way:
 
-    360 = 2^3 * 3^2 * 5
+    360 = 2**3 * 3**2 * 5
 
 A divisor of 360 uses the same primes, none of them more often than 360 does.
 To build one, choose how many 2s it has (0, 1, 2 or 3), how many 3s (0, 1 or 2)
@@ -26,8 +26,8 @@ import math
 def prime_factors(n: int) -> dict[int, int]:
     """Return {prime: exponent} for the primes that divide n, all as ints.
 
-    n is from 1 to 10^10, too many to try every number up to n. It may also
-    have up to 100 digits, and then has no prime factor above 100: stop as
+    n is from 1 to 10**10, so trying every number up to n is too slow. n may
+    also have up to 100 digits, and then has no prime factor above 100: stop as
     soon as nothing is left to divide.
 
     Not allowed: sympy, networkx.

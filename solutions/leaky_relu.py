@@ -16,6 +16,8 @@ recover. With a = 0 it is relu again.
 At the kink, any slope from a to 1 is a subgradient. Autograd does not know
 which function you mean: it adds up the slopes of the pieces that you wrote. So
 two formulas with the same values can have different slopes at exactly 0.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/mlp.html
 """
 
 import torch
@@ -25,13 +27,11 @@ from torch import Tensor
 def leaky_relu(X: Tensor, negative_slope: float = 0.01) -> Tensor:
     """Keep the positive entries of X, and multiply the rest by negative_slope.
 
-    - X has any shape, with values from -10,000 to 10,000, however near to 0.
-    - negative_slope is at least 0 and less than 1.
-      Rounding it to float32 is fine.
-    - Autograd works through it. At exactly 0, the slope must be a number from
-      negative_slope to 1.
-    - The result has the shape, dtype (float32 or float64) and device of X.
-    - Leave X unchanged. It need not be contiguous.
+    X has any shape, with values from -10,000 to 10,000, however near to 0.
+    negative_slope is at least 0 and less than 1.
+
+    Autograd works through it. At exactly 0, any slope from negative_slope to 1
+    is right.
 
     Not allowed: leaky_relu, prelu, rrelu.
 
