@@ -5,7 +5,6 @@ before and just after each row, because a shared machine's speed drifts.
 """
 
 import argparse
-import itertools
 import json
 import os
 import random
@@ -21,14 +20,27 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import nbformat
+
 from grader.batch.grading import cores
+from grader.files import write_all
 from grader.limits import ONE_THREAD
 from grader.student.workbook import write_workbook
 from tools import bank
 from tools.bank import EXERCISES, course
 
 CORE = ["data_iter", "sgd", "closed_form", "softmax", "cross_entropy", "relu", "mlp_forward"]
+TRAINS_A_NETWORK = ["train_softmax", "train_mlp"]
 REPEATS = 5
+PEER_SAMPLE = 10  # submissions, since the peers are slow
+TRAINING = """%matplotlib inline
+features, labels = torch.randn(1000, 2), torch.randn(1000, 1)
+w = torch.zeros(2, 1, requires_grad=True)
+for epoch in range(1000):
+    for X, y in data_iter(10, features, labels):
+        ((X @ w - y) ** 2).sum().backward()
+        sgd([w], 0.03, 10)
+"""
 
 
 class Cost(NamedTuple):
@@ -98,19 +110,27 @@ class Bench:
     def solve_all(self) -> None:
         shutil.copytree(bank.ROOT / "solutions", self.folder / "exercises", dirs_exist_ok=True)
 
+    def first_time(self) -> Cost:
+        shutil.rmtree(os.environ["GRADLINGS_CACHE"], ignore_errors=True)
+        return self.edit_and_check(True)
+
     def check(self) -> None:
-        self.row("grade check, nothing started", 0.2, median(self.grade))
-        self.row("grade check softmax, right", 1.3, median(lambda: self.edit_and_check(True)))
-        self.row("grade check softmax, wrong", 1.3, median(lambda: self.edit_and_check(False)))
+        self.row("grade, nothing started", 0.12, median(self.grade))
+        self.row("grade softmax, the first time ever", 1.8, median(self.first_time))
+        self.row("grade softmax, right", 1.1, median(lambda: self.edit_and_check(True)))
+        self.row("grade softmax, wrong", 1.1, median(lambda: self.edit_and_check(False)))
         self.solve_all()
         pytest = "-m", "pytest", "exercises/softmax.py"
         self.row("pytest exercises/softmax.py", 2, median(lambda: run(*pytest, cwd=self.folder)))
-        self.row("all solutions, none remembered", 4, median(lambda: self.grade("--no-cache")))
-        self.grade()
-        self.row("grade check, nothing changed", 0.2, median(self.grade))
+        self.row("all solutions, still to draw, each", None, self.grade(), len(EXERCISES))
+        again = median(lambda: self.grade("--no-cache"))
+        self.row("all solutions, already drawn, each", 0.12, again, len(EXERCISES))
+        self.row("grade, nothing changed", 0.12, median(self.grade))
 
     def watch(self) -> None:
         """As a student meets each exercise: those before it are solved, and the rest untouched."""
+        self.solve_all()
+        self.grade()  # draws the cases
         write_workbook(course, folder := self.folder / "watched", EXERCISES)
         command = [sys.executable, "-m", "grader", "watch", "--json"]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as watch:
@@ -140,41 +160,53 @@ class Bench:
             print(f"{name:<22}", *(f" {cost.seconds / unit.seconds:.3f} T" for cost in pair))
         print()
         for kind, each in zip(["wrong", "right"], costs.values(), strict=True):
-            self.row(f"grade watch, median, {kind}", 0.12, median_of(each), unit=unit)
-            self.row(f"grade watch, slowest exercise, {kind}", 0.5, max(each), unit=unit)
+            self.row(f"grade watch, median, {kind}", 0.08, median_of(each), unit=unit)
+            by_name = dict(zip(EXERCISES, each, strict=True))
+            trained = max(by_name.pop(name) for name in TRAINS_A_NETWORK)
+            self.row(f"grade watch, slowest, {kind}", 0.5, max(by_name.values()), unit=unit)
+            self.row(f"grade watch, training a network, {kind}", 2, trained, unit=unit)
 
-    def submissions(self, size: int) -> Path:
-        folder = self.folder / f"class of {size}"
-        for student, name in itertools.product(range(size), CORE):
-            (file := folder / f"s{student}" / f"{name}.py").parent.mkdir(
-                parents=True, exist_ok=True
-            )
-            file.write_text(sample(name, self.rng.random() > 1 / 3, self.rng), "utf-8")
+    def submissions(self, size: int, as_notebooks: bool) -> Path:
+        folder = self.folder / f"{'notebooks' if as_notebooks else 'scripts'} of {size}"
+        for student in range(size):
+            codes = {name: sample(name, self.rng.random() > 1 / 3, self.rng) for name in CORE}
+            files = {f"{name}.py": code for name, code in codes.items()}
+            if as_notebooks:
+                cells = [nbformat.v4.new_code_cell(code) for code in [*codes.values(), TRAINING]]
+                files = {"week1.ipynb": nbformat.writes(nbformat.v4.new_notebook(cells=cells))}
+            write_all(folder / f"s{student}", {path: text.encode() for path, text in files.items()})
         return folder
 
-    def grade_class(self, size: int) -> Path:
-        folder = self.submissions(size)
+    def grade_class(self, size: int, as_notebooks: bool = False) -> Path:
+        folder = self.submissions(size, as_notebooks)
         cost = self.grade("class", folder, "--out", f"{folder} graded", "--only", ",".join(CORE))
-        self.row(f"grade class of {size}, confined, each", 0.2, cost, size)
+        self.row(f"grade class, {folder.name}, each", 0.3 if as_notebooks else 0.2, cost, size)
         return folder
 
-    def hundred(self) -> None:
-        students = list(self.grade_class(100).iterdir())
-        tests = shutil.copy(Path(__file__).with_name("peer_tests.py"), self.folder)
+    def peer(self, work: str, tests: str, students: list[Path]) -> None:
+        copy = shutil.copy(Path(__file__).with_name(tests), self.folder)
         lean = ONE_THREAD | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        words = "-m", "pytest", tests, "--tb=no", "-p", "no:cacheprovider"
+        words = "-m", "pytest", copy, "--tb=no", "-p", "no:cacheprovider"
         start = time.perf_counter()
         with ThreadPoolExecutor(cores()) as pool:
             costs = list(pool.map(lambda student: run(*words, cwd=student, env=lean), students))
         cost = Cost(time.perf_counter() - start, max(each.memory for each in costs))
-        self.row("plain pytest on the same, each", None, cost, len(students))
+        self.row(work, None, cost, len(students))
+
+    def hundred(self) -> None:
+        students = sorted(self.grade_class(100).iterdir())[:PEER_SAMPLE]
+        self.peer("pytest with Hypothesis on the same, each", "peer_properties.py", students)
+        self.peer("pytest with one example on the same, each", "peer_tests.py", students)
+
+    def notebooks(self) -> None:
+        self.grade_class(100, as_notebooks=True)
 
     def thousand(self) -> None:
         self.grade_class(1000)
 
 
 def main() -> None:
-    parts = ["check", "watch", "hundred", "thousand"]
+    parts = ["check", "watch", "hundred", "notebooks", "thousand"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)}")
     chosen = parser.parse_args().parts or parts

@@ -57,7 +57,7 @@ def new_exercise(course: Course, name: str) -> int:
         raise UsageError(f"{course.folder / MANIFEST} lists {name} already.")
     files = filled(EXERCISE, name, course.folder)
     manifest = tomlkit.parse((course.folder / MANIFEST).read_text("utf-8-sig"))
-    manifest["chapter"][-1]["exercises"].append(name)  # type: ignore[index, union-attr]
+    manifest["chapter"][-1]["exercises"].append(name)
     write_all(course.folder, files | {MANIFEST: manifest.as_string().encode()})
     for path in files:
         say(f"Wrote {shortest(course.folder / path)}")
