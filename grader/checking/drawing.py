@@ -22,7 +22,7 @@ ORDINARY_CASES = 120  # of them, for its first basic check
 FEWEST_CASES = 30
 TRAINING_CASES = 10
 USUAL_EXAMPLES = 100  # what --examples is measured against where a check names its own number
-SHRINK_CALLS = 150
+SHRINK_TRIES = 150  # of which a check with few cases, as for training, may run only a few
 # After its first ten examples, most of a run is slight variations. Short runs cover more ground.
 RUN_LENGTH = 14
 ORDINALS = 1000  # that each run has to itself
@@ -150,7 +150,7 @@ class Drawing:
     def shrink(self, case: Case, fails: Callable[[Case], bool]) -> Case:
         """Draws again as far as the failing case, and lets Hypothesis shrink from there."""
         assert case.ordinal is not None
-        run = case.ordinal // ORDINALS
+        run, last = case.ordinal // ORDINALS, case.ordinal + SHRINK_TRIES
         best, ordinals = case, itertools.count(run * ORDINALS)
         verdicts: dict[object, bool] = {}
         start: list[Drawn] = []
@@ -161,9 +161,11 @@ class Drawing:
             if not start:
                 start.extend([drawn] * (ordinal == case.ordinal))
                 return bool(start)
+            if ordinal > last:
+                raise Enough
             smaller = case_of(case.check, case.seed, drawn.inputs)
             if (key := smaller.data or ordinal) not in verdicts:
-                if len(verdicts) >= min(SHRINK_CALLS, 3 * self.count):
+                if len(verdicts) >= 3 * self.count:
                     raise Enough
                 verdicts[key] = reveals_as_much(drawn, start[0]) and fails(smaller)
                 if verdicts[key] and weight(smaller.inputs) <= weight(best.inputs):

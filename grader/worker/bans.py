@@ -3,14 +3,13 @@
 A ban is the name of a torch built-in ("softmax"), a package ("torch.optim.*"), or "autograd".
 """
 
-import contextlib
 import functools
 import importlib
 import importlib.util
 import re
 import sys
-from collections.abc import Callable, Iterator
-from types import FrameType
+from collections.abc import Callable
+from types import CodeType, FrameType
 from typing import Any
 
 from torch.overrides import TorchFunctionMode
@@ -23,7 +22,7 @@ AUTOGRAD = [
     "torch._functorch.eager_transforms.*",
 ]
 # Watching every Python call is slow, and a run this long has shown which packages it uses.
-WATCHED_EVENTS = 4000
+WATCHED_CALLS = 2000
 TWINS = {"numpy": ["numpy", "numpy.linalg"], "scipy": ["scipy.special", "scipy.linalg"]}
 # torch.ops.aten has many names for one operation: its kernels, and the steps of its work.
 SYNONYMS = {
@@ -55,6 +54,19 @@ def spelling(name: str) -> str:
     return next((usual for names, usual in SYNONYMS.items() if re.fullmatch(names, name)), name)
 
 
+@functools.cache
+def rules_for(banned: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str]]:
+    """The bans by package, and those by spelling."""
+    packages = {
+        package.removesuffix("*"): ban.removesuffix(".*")
+        for ban in banned
+        for package in (AUTOGRAD if ban == "autograd" else [ban])
+        if package.endswith("*")
+    }
+    built_ins = [ban for ban in banned if ban not in packages.values() and "*" not in ban]
+    return packages, {spelling(ban): ban for ban in built_ins}
+
+
 class Guard(TorchFunctionMode):
     def __init__(self, banned: list[str], is_student_running: Callable[[], bool]) -> None:
         self.is_student_running = is_student_running
@@ -62,50 +74,34 @@ class Guard(TorchFunctionMode):
         self.built_ins: dict[str, str] = {}
         self.packages: dict[str, str] = {}
         self.called: str | None = None
+        self.harmless: set[CodeType] = set()  # under these packages' bans
 
     def report(self, ban: str | None) -> None:
         if ban and self.is_student_running():
             self.called = ban
             raise Banned(ban)
 
-    @contextlib.contextmanager
-    def enforcing(self, banned: list[str]) -> Iterator[None]:
+    def enforcing(self, banned: list[str]) -> "Enforcement":
         self.called, self.events = None, 0
-        self.packages = {
-            package.removesuffix("*"): ban.removesuffix(".*")
-            for ban in banned
-            for package in (AUTOGRAD if ban == "autograd" else [ban])
-            if package.endswith("*")
-        }
-        self.prefixes = tuple(self.packages)
-        self.built_ins = {
-            spelling(ban): ban
-            for ban in banned
-            if ban not in self.packages.values() and "*" not in ban
-        }
-        profiler = sys.getprofile()
-        if self.packages:
-            sys.setprofile(self.on_python_call)
-        try:
-            with self if self.built_ins else contextlib.nullcontext():
-                yield
-        finally:
-            if self.packages:
-                sys.setprofile(profiler)
-            self.built_ins = {}
+        return Enforcement(self, *rules_for(tuple(banned)))
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        self.report(self.built_ins.get(spelling(getattr(func, "__name__", ""))))
-        return func(*args, **(kwargs or {}))
+        if ban := self.built_ins.get(spelling(getattr(func, "__name__", ""))):
+            self.report(ban)
+        return func(*args, **kwargs) if kwargs else func(*args)
 
     def on_python_call(self, frame: FrameType, event: str, _: object) -> None:
+        if event != "call":
+            return
         self.events += 1
-        if self.events > WATCHED_EVENTS:
+        if self.events > WATCHED_CALLS:
             sys.setprofile(None)
-        elif event == "call":
-            name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}."
-            if name.startswith(self.prefixes):
-                self.report(next(b for p, b in self.packages.items() if name.startswith(p)))
+        elif (code := frame.f_code) not in self.harmless:
+            name = f"{frame.f_globals.get('__name__')}.{code.co_name}."
+            if bans := [ban for package, ban in self.packages.items() if name.startswith(package)]:
+                self.report(bans[0])
+            else:
+                self.harmless.add(code)
 
     def twins(self, libraries: frozenset[str]) -> list[tuple[object, str, Callable[..., Any]]]:
         """Reporting stand-ins for NumPy's and SciPy's built-ins, which torch's hook cannot see."""
@@ -128,3 +124,26 @@ class Guard(TorchFunctionMode):
             return function(*args, **kwargs)
 
         return twin
+
+
+class Enforcement:
+    """The guard's hooks, for the time of one call."""
+
+    def __init__(self, guard: Guard, packages: dict[str, str], built_ins: dict[str, str]) -> None:
+        self.guard, self.built_ins, self.profiler = guard, built_ins, sys.getprofile()
+        if packages is not guard.packages:
+            guard.packages, guard.harmless = packages, set()
+
+    def __enter__(self) -> None:
+        self.guard.built_ins = self.built_ins
+        if self.built_ins:
+            self.guard.__enter__()
+        if self.guard.packages:
+            sys.setprofile(self.guard.on_python_call)
+
+    def __exit__(self, *error: object) -> None:
+        if self.guard.packages:
+            sys.setprofile(self.profiler)
+        if self.built_ins:
+            self.guard.__exit__(*error)
+        self.guard.built_ins = {}

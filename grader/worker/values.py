@@ -16,6 +16,8 @@ MOST_BYTES = 16 * 1024**2
 ITEM_BYTES = 64  # what one list item counts for, so that a long list is refused quickly
 CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "dict": dict}
 DTYPES = {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"}
+DTYPE_NAMES = {getattr(torch, name): name for name in DTYPES}
+ENCODER = msgpack.Encoder()
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,27 +49,39 @@ class Opaque:
 
 
 class TooLarge(Exception):
-    pass
+    def __str__(self) -> str:
+        return f"the result is larger than {MOST_BYTES // 1024**2} MB"
+
+
+def plain_tensor(tensor: Tensor) -> tuple[Any, ...] | None:
+    """None if it is of a kind that cannot travel."""
+    if tensor.dtype not in DTYPE_NAMES or tensor.layout is not torch.strided or tensor.is_meta:
+        return None
+    if tensor.nbytes > MOST_BYTES:
+        raise TooLarge
+    array, strides = tensor.numpy(force=True), None if tensor.is_contiguous() else tensor.stride()
+    name = DTYPE_NAMES[tensor.dtype]
+    return "tensor", name, array.shape, strides, tensor.requires_grad, array.tobytes()
 
 
 def encode(value: object) -> bytes:
+    if isinstance(value, Tensor) and (alone := plain_tensor(value)):  # the commonest, by far
+        return ENCODER.encode(alone)
     room = MOST_BYTES
 
     def spend(size: int) -> None:
         nonlocal room
         if (room := room - size) < 0:
-            raise TooLarge(f"the result is larger than {MOST_BYTES // 1024**2} MB")
+            raise TooLarge
 
     def plain(value: Any) -> object:
         spend(ITEM_BYTES)
         if value is None or isinstance(value, bool):
             return value
-        if isinstance(value, Tensor) and value.layout == torch.strided and not value.is_meta:
-            spend(value.numel() * value.element_size())
-            if (dtype := str(value.dtype).removeprefix("torch.")) in DTYPES:
-                data = value.numpy(force=True).tobytes()
-                strides = None if value.is_contiguous() else value.stride()
-                return "tensor", dtype, tuple(value.shape), strides, value.requires_grad, data
+        if isinstance(value, Tensor):
+            if tensor := plain_tensor(value):
+                spend(value.nbytes)
+                return tensor
         elif isinstance(value, float):
             return float(value)
         elif isinstance(value, int):
@@ -86,7 +100,7 @@ def encode(value: object) -> bytes:
         kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
         return "opaque", kind, re.sub(r" at 0x\w+", "", sendable(reprlib.repr(value)))
 
-    return msgpack.encode(plain(value))
+    return ENCODER.encode(plain(value))
 
 
 def decode(data: bytes, *, trusted: bool = False, device: torch.device | None = None) -> Any:
@@ -124,11 +138,14 @@ def sendable(text: str) -> str:
 def tensors_in(value: Any) -> list[Tensor]:
     if isinstance(value, Tensor):
         return [value]
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return [tensor for item in value for tensor in tensors_in(item)]
-    return []
+    found = []
+    if isinstance(value, (list, tuple, dict)):  # a tuple of types is quicker than a union
+        for item in value.values() if isinstance(value, dict) else value:
+            if isinstance(item, Tensor):
+                found.append(item)
+            else:
+                found += tensors_in(item)
+    return found
 
 
 def map_tensors(change: Callable[[Tensor], Any], value: Any) -> Any:
