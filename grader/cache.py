@@ -69,7 +69,8 @@ class Cache:
     @functools.cached_property
     def store(self) -> diskcache.Cache:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds right replies
-        return diskcache.Cache(self.folder, timeout=5, size_limit=MOST_BYTES)
+        small = {"sqlite_cache_size": 256, "sqlite_mmap_size": 0}  # memory stays flat in a class
+        return diskcache.Cache(self.folder, timeout=5, size_limit=MOST_BYTES, **small)
 
     def read(self, key: str) -> bytes | None:
         try:

@@ -22,15 +22,15 @@ USERS = ["root", "ordinary user"]
 RELU = (ROOT / "solutions" / "relu.py").read_text(encoding="utf-8")
 JUDGES = """
 import json, sys, msgspec
-from grader.sandbox.confinement import require_confinement
+from grader.batch.strangers import templates_for
 from grader.checking.judge import Judge
 from grader.limits import Limits
 from grader.options import Options
 from grader.sources import Task
 
-require_confinement()
 options = Options(limits=Limits(call_seconds=1, memory_mb=200))
-judges = {confined: Judge(options, confined=confined) for confined in (True, False)}
+sandbox = templates_for(options, True, []).__enter__()
+judges = {True: Judge(options, sandbox.open_host), False: Judge(options)}
 for judge in judges.values():
     judge.warm_up()
 for line in sys.stdin:

@@ -78,7 +78,8 @@ def judges(
     options: Options, jobs: int, confined: bool, private: Sequence[Path], scheduler: str | None
 ) -> Iterator["Submit"]:
     """Code with anything to hide from it is someone else's, and inherits nothing of ours."""
-    from grader.batch.pool import HostedJudge, local_pool
+    from grader.batch.pool import local_pool
+    from grader.checking.judge import Judge
     from grader.sandbox import launching
 
     if scheduler:
@@ -97,7 +98,7 @@ def judges(
             forks = launching.can_fork() or confined  # only a fork inherits the templates' line
             yield stack.enter_context(local_pool(options, jobs, open_host, forks=forks))
         else:
-            judge = stack.enter_context(HostedJudge(options, open_host))
+            judge = stack.enter_context(Judge(options, open_host))
             yield lambda task: functools.cache(lambda: judge(task))
 
 

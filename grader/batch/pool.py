@@ -19,18 +19,6 @@ Submit = Callable[[Task], Callable[[], ExerciseResult]]
 resident: Judge  # in a process of the pool
 
 
-class HostedJudge(Judge):
-    """A judge that is told where its workers come from."""
-
-    def __init__(self, options: Options, open_host: Callable[[], Host]) -> None:
-        super().__init__(options)
-        self.open_host = open_host
-
-    def warm_up(self) -> Host:
-        self.host = self.host or self.open_host()
-        return self.host
-
-
 def judge_here(task: Task) -> ExerciseResult:
     return resident(task)
 
@@ -38,7 +26,9 @@ def judge_here(task: Task) -> ExerciseResult:
 def settle_in(options: Options, open_host: Callable[[], Host], parent: int) -> None:
     global resident
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
-    resident = HostedJudge(options, open_host)
+    resident = Judge(options, open_host)
+    with contextlib.suppress(AttributeError, OSError):  # or each reply would push its worker aside
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     Finalize(None, resident.__exit__, exitpriority=0)
     resident.warm_up()  # may fork, so it comes before any thread
 

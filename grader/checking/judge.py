@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 class Judge:
     """Grades one task after another."""
 
-    def __init__(self, options: Options, *, confined: bool = False) -> None:
-        self.options, self.confined = options, confined
+    def __init__(self, options: Options, open_host: Callable[[], Host] = open_host) -> None:
+        self.options, self.open_host = options, open_host
         self.is_cancelled: Callable[[], bool] = lambda: False
         self.host: Host | None = None
         self.ready: Worker | None = None
@@ -39,11 +39,7 @@ class Judge:
 
     def warm_up(self) -> Host:
         """The host comes before the checks are imported, so that no worker holds them."""
-        if not self.host and self.confined:
-            from grader.sandbox.confinement import confined_host
-
-            self.host = confined_host(self.options.device)
-        self.host = self.host or open_host()
+        self.host = self.host or self.open_host()
         return self.host
 
     def hire(self, names: list[str]) -> "Worker":

@@ -11,8 +11,8 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from grader.batch.pool import HostedJudge
 from grader.batch.strangers import templates_for
+from grader.checking.judge import Judge
 from grader.classroom import wording
 from grader.classroom.grading import read_submission
 from grader.classroom.ledger import secret_seed
@@ -132,7 +132,7 @@ def main(seconds: float) -> int:
     entries = {name: Entry(name, terms.worth(name), NOT_REACHED) for name in terms.names}
     publish(entries, notes := reading.notes)
     results = []
-    with templates as source, HostedJudge(options, source.open_host) as judge:
+    with templates as source, Judge(options, source.open_host) as judge:
         judge.is_cancelled = lambda: time.monotonic() > deadline
         try:
             for name, versions in reading.versions.items():

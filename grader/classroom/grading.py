@@ -17,7 +17,7 @@ from grader.options import Options
 from grader.results import ExerciseResult
 from grader.sources import Task
 
-Judge = Callable[[Iterable[Task]], Iterator[ExerciseResult]]
+GradeAll = Callable[[Iterable[Task]], Iterator[ExerciseResult]]
 
 
 class Reading(Struct):
@@ -61,7 +61,7 @@ def kept_to(reading: Reading, names: list[str]) -> Iterator[None]:
 
 
 def grade_each(
-    readings: Iterable[Reading], judge: Judge
+    readings: Iterable[Reading], judge: GradeAll
 ) -> Generator[tuple[Reading, list[ExerciseResult]], None, None]:
     waiting: deque[Reading] = deque()
 

@@ -12,7 +12,7 @@ from grader.classroom import adjustments, outputs, pages
 from grader.classroom.diff import solutions_in
 from grader.classroom.entering import Entering
 from grader.classroom.gradebooks import Gradebook, read_gradebook, read_groups
-from grader.classroom.grading import Judge, grade_each, read_submission
+from grader.classroom.grading import GradeAll, grade_each, read_submission
 from grader.classroom.ledger import read_ledger
 from grader.classroom.marks import grades_csv
 from grader.classroom.outputs import Outputs, open_outputs
@@ -115,7 +115,7 @@ def require_lateness(terms: Terms, roster: Roster, book: Gradebook | None) -> No
         )
 
 
-def judge_for(request: Request, options: Options) -> Judge:
+def judge_for(request: Request, options: Options) -> GradeAll:
     private = request.download, request.out, request.gradebook, request.groups, request.solutions
     return partial(
         grade,

@@ -15,7 +15,7 @@ import psutil
 
 from grader.errors import UsageError
 from grader.limits import ONE_THREAD
-from grader.sandbox.launching import ForkingHost, Host, Process
+from grader.sandbox.launching import ForkingHost, Host
 from grader.sandbox.mounts import file_system, import_path
 from grader.sandbox.templates import Templates, last_line
 
@@ -105,21 +105,3 @@ class ConfinedHost(ForkingHost):
             if greeting:
                 return psutil.Process(CREDENTIALS.unpack(notes[0][2])[0])
         raise self.sandbox.failure()
-
-
-class SoleHost:
-    """A host with a sandbox of its own, for a judge that shares none."""
-
-    def __init__(self, sandbox: Sandbox) -> None:
-        self.sandbox, self.host = sandbox, sandbox.open_host()
-
-    def start(self, preload: Iterable[str]) -> Process:
-        return self.host.start(preload)
-
-    def close(self) -> None:
-        with contextlib.closing(self.sandbox):
-            self.host.close()
-
-
-def confined_host(device: str = "cpu", private: Iterable[Path] = ()) -> Host:
-    return SoleHost(Sandbox(device, private))

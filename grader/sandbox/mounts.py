@@ -69,7 +69,10 @@ def needed(device: str) -> list[Path]:
 
 def course_folders(course: Path) -> list[Path]:
     """Its parts by name too, since the folder itself may be on the import path."""
-    return [course, *(course / name for name in ("solutions", "checks", "sealed", "tests"))]
+    return [
+        course,
+        *(course / name for name in ("solutions", "checks", "sealed", "borrowed", "tests")),
+    ]
 
 
 def always_private() -> list[Path]:
