@@ -1,23 +1,30 @@
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch.nn.functional as F
+from hypothesis import strategies as st
 from torch import Tensor
 
 from grader.kit import (
     Draw,
+    Message,
     Part,
+    Reference,
     Student,
     expect,
     expect_close,
     expect_tensor,
     expect_tuple,
+    labels,
     one_of,
+    showing,
+    size,
+    tensor,
 )
 
 from .shared import classifiers, datasets
-from .shared.classifiers import COPIES, ONE_BATCH, TINY_STEPS, Outcome, Trainer
+from .shared.classifiers import Model, Outcome
 
 HINTS = [
     "To split, cut one torch.randperm(n) in two, and pick features and labels at each piece. "
@@ -27,23 +34,19 @@ HINTS = [
     "size for you. After an epoch's last batch, take the mean loss on all the data, with .item().",
 ]
 
-split_data = Part("split_data")
-train_softmax = Part("train_softmax", banned=["torch.optim.*"])
+split_data = Part("split_data", is_random=True)
+train_softmax = Part("train_softmax", banned=["torch.optim.*"], is_random=True)
 
 SETS = "X_train, y_train, X_test, y_test"
 
 
-def two_or_more_rows(draw: Draw) -> Tensor:
-    return draw.uniform((draw.size("n") + 1, draw.size("d")))
-
-
 def row_numbers(draw: Draw) -> Tensor:
-    return torch.tensor(draw.rng.permutation(len(draw.inputs["features"])))
+    return torch.arange(draw.size("n"))
 
 
 def number_held_out(draw: Draw) -> int:
-    n = len(draw.inputs["features"])
-    return draw.choose([1, n - 1, 1 + n // 3])
+    n = draw.size("n")
+    return draw(one_of(1, n - 1, st.integers(1, n - 1), st.integers(1, n - 1), n // 2))
 
 
 def wrong_sets(sets: tuple[Any, ...], n: int, num_test: int) -> str | None:
@@ -67,16 +70,12 @@ def wrong_examples(got: Tensor, right: Tensor) -> str | None:
     return None
 
 
-ROWS = torch.arange(12)
-TWINS = {"features": (ROWS // 2 * 1.0)[:, None], "labels": ROWS // 4, "num_test": 5}
-
-
 @split_data.check(
     "value",
     basic=True,
-    always=[TWINS],
-    features=two_or_more_rows,
-    labels=row_numbers,
+    points=5,
+    features=tensor("2<=n d"),
+    labels=one_of(row_numbers, labels("n", below="q")),
     num_test=number_held_out,
 )
 def two_sets(student: Student, features: Tensor, labels: Tensor, num_test: int) -> None:
@@ -86,154 +85,129 @@ def two_sets(student: Student, features: Tensor, labels: Tensor, num_test: int) 
     shapes = [(n - num_test, d), (n - num_test,), (num_test, d), (num_test,)]
     for name, part, shape in zip(SETS.split(", "), sets, shapes, strict=True):
         if isinstance(part, Tensor) and part.shape != shape:
-            message = f"{name} has shape {tuple(part.shape)}, not {shape}."
-            expect(False, message, got=sets, mistake=wrong_sets(sets, n, num_test))
+            template = "{what} has shape {got}, not {right}."
+            said = Message(template, what=name, got=tuple(part.shape), right=shape)
+            expect(False, said, got=part, mistake=wrong_sets(sets, n, num_test))
         expect_tensor(part, shape, name)
-    expect(
-        sets[1].dtype == sets[3].dtype == torch.int64,
-        "The labels are no longer int64.",
-        got=sets,
-        mistake="You convert the labels, as joining them to the features does. Keep them apart.",
-    )
-    got = torch.cat([torch.column_stack(sets[:2]), torch.column_stack(sets[2:])]).float()
-    right = torch.column_stack([features, labels]).float()
+    for part in sets[1::2]:
+        mistake = "You convert the labels, as joining them to the features does. Keep them apart."
+        expect(part.dtype == torch.int64, "The labels are not int64.", got=part, mistake=mistake)
+    got = torch.cat([torch.column_stack(sets[:2]), torch.column_stack(sets[2:])])
+    right = torch.column_stack([features, labels])
     if sorted(got.tolist()) != sorted(right.tolist()):
-        mistake = wrong_examples(got, right)
-        expect(False, "These are not the given examples.", got=sets, mistake=mistake)
+        why = wrong_examples(got, right)
+        expect(False, "These are not the given examples.", got=sets, mistake=why)
 
 
-def held_out(split_data: Callable[..., Any], n: int, num_test: int, calls: int) -> Any:
-    rows = torch.arange(n)
-    splits = [split_data(rows[:, None] * 1.0, rows, num_test) for _ in range(calls)]
-    return torch.stack([y_test for _, _, _, y_test in splits]).sort().values
+def held_out(split_data: Callable[..., Any], rows: Tensor, num_test: int, calls: int) -> Any:
+    test_sets = []
+    for _ in range(calls):
+        X_train, y_train, X_test, y_test = split_data(rows[:, None] * 1.0, rows, num_test)
+        test_sets.append(y_test.sort().values)
+    return torch.stack(test_sets)
 
 
-@split_data.check("probability", basic=True, replay=False)
-def chosen_at_random(student: Student) -> None:
+@split_data.check(
+    "probability",
+    basic=True,
+    points=3,
+    cases=16,
+    replay=["device"],
+    n=st.integers(6, 20),
+    num_test=st.integers(1, 5),
+)
+def chosen_at_random(student: Student, n: int, num_test: int) -> None:
     """The test set is chosen at random, afresh on each call."""
-    # Two fair choices of 15 from 30 are equal once in 155 million times.
-    first, second = expect_tensor(student.run(held_out, 30, 15, 2), (2, 15))
-    mistake = (
-        "You cut the data where it lies. If it is sorted, whole classes end up in one set."
-        if (first.diff() == 1).all()
-        else "Every call makes the same choice. Do you set a seed inside the function?"
-    )
-    expect((first != second).any(), "Two calls give one test set.", got=first, mistake=mistake)
+    # Twelve fair choices, of at least six, are all equal once in 360 million times.
+    sets = expect_tensor(student.run(held_out, torch.arange(n), num_test, 12), (12, num_test))
+    first, mistake = sets[0], "Every call makes the same choice. Do you set a seed in the function?"
+    if (first.diff() == 1).all() and (first[0] == 0 or first[-1] == n - 1):
+        mistake = "You cut the data where it lies. If it is sorted, whole classes are held out."
+    expect((sets != first).any(), "Every call gives one test set.", got=sets, mistake=mistake)
 
 
-@split_data.check("probability", replay=False)
+@split_data.check("probability", points=1, replay=["device"])
 def fair_choice(student: Student) -> None:
     """Each choice of 2 test examples from 4 is equally likely."""
-    pairs = expect_tensor(student.run(held_out, 4, 2, 240), (240, 2))
-    counts = pairs.unique(dim=0, return_counts=True)[1].tolist()
-    expect(
-        len(counts) == 6 and min(counts) >= 12 and max(counts) <= 74,  # binomial tails: 2e-7
-        "In 240 calls, the six choices should each come about 40 times.",
-        got=counts,
-        mistake="Your choice is biased, as a block of neighbours is. Shuffle all the rows.",
-    )
+    pairs = expect_tensor(student.run(held_out, torch.arange(4), 2, 240), (240, 2))
+    counts = pairs.unique(dim=0, return_counts=True)[1]
+    with showing("result.unique(dim=0, return_counts=True)[1]"):
+        expect(
+            len(counts) == 6 and counts.min() >= 12 and counts.max() <= 74,  # binomial tails: 2e-7
+            "In 240 calls, the six choices should each come about 40 times.",
+            got=counts,
+            mistake="Your choice is biased, as a block of neighbours is. Shuffle all the rows.",
+        )
 
 
-RIGHT = Trainer(lambda X, W, b: X @ W + b)
+def trained(who: Student, features: Tensor, labels: Tensor, **call: Any) -> Outcome:
+    q, settings = call["num_classes"], [call[name] for name in ("lr", "num_epochs", "batch_size")]
+    W, b, losses = expect_tuple(who.train_softmax(features, labels, q, *settings), "W, b, losses")
+    W, b = expect_tensor(W, (features.shape[1], q), "W"), expect_tensor(b, (q,), "b")
+    return Outcome({"W": W, "b": b}, losses)
 
 
-@functools.lru_cache(maxsize=256)  # the same tensors, so that right_outcomes knows them
-def zeros(features: Tensor, num_classes: int) -> list[Tensor]:
-    return [features.new_zeros(features.shape[1], num_classes), features.new_zeros(num_classes)]
+def rightly_trained(reference: Reference, **call: Any) -> tuple[Outcome, float]:
+    return trained(reference, **call), 0
 
 
-def trained(
-    student: Student,
-    features: Tensor,
-    labels: Tensor,
-    num_classes: int,
-    lr: float,
-    num_epochs: int,
-    batch_size: int,
-) -> Outcome:
-    result = student.train_softmax(features, labels, num_classes, lr, num_epochs, batch_size)
-    W, b, losses = expect_tuple(result, "W, b, losses")
-    shape = features.shape[1], num_classes
-    expect(
-        not isinstance(W, Tensor) or W.shape == shape or W.shape != (shape[0], labels.max() + 1),
-        f"W should have {num_classes} columns.",
-        got=W,
-        mistake="You count the classes from the labels, where some may not occur. Use num_classes.",
-    )
-    params = {"W": expect_tensor(W, shape, "W"), "b": expect_tensor(b, shape[1:], "b")}
-    return Outcome(params, losses)
+MODEL = Model(
+    train=trained,
+    right=rightly_trained,
+    logits=lambda X, W, b: F.linear(X, W.T, b),
+    inputs={"num_classes": size("q")},
+    blank=lambda num_features: {"num_classes": 3},
+    curvature=lambda call: 1 + float(call["features"].square().sum(dim=1).max()),
+)
+RANDOM_START = (
+    "W or b does not start as zeros. The book starts W at random, but here the start is fixed, so "
+    "that your steps can be checked."
+)
+NEVER_MOVE = "W and b never move. Does each batch call backward, and then change them in place?"
 
 
-@train_softmax.check("contract", basic=True, replay=False)
+@train_softmax.check("contract", basic=True, points=1, replay=False)
 def starts_at_zero(student: Student) -> None:
-    """W and b have the right shapes, and after a very small step they are still almost 0."""
-    got = trained(student, torch.ones(2, 3), torch.tensor([0, 1]), 2, 1e-9, 1, 2)
-    for name, param in got.params.items():
-        mistake = f"{name} does not start as zeros." if param.isfinite().all() else None
-        expect_close(param, torch.zeros_like(param), name, scale=0, slack=1e-6, mistake=mistake)
+    """W and b have the right shapes, and one very small step takes them only just away from 0."""
+    X, y = torch.tensor([[1.0, 2, 3], [2, -1, 1], [1, 1, -2]]), torch.tensor([0, 1, 1])
+    got = trained(student, X, y, num_classes=2, lr=1e-7, num_epochs=1, batch_size=3).params
+    for name, param in got.items():
+        # From zeros, a step of any size leaves the two classes with opposite weights.
+        is_only_a_step = not param.isfinite().all() or param.sum(dim=-1).abs().max() < 1e-6
+        mistake = None if is_only_a_step else RANDOM_START
+        expect_close(param, torch.zeros_like(param), name, scale=0, slack=2e-6, mistake=mistake)
+    mistake = None if got["b"].any() else NEVER_MOVE
+    expect(got["W"].any(), "W has not moved.", got=got["W"], mistake=mistake)
 
 
-@train_softmax.check("value", basic=True, cases=8, num_classes=datasets.num_classes, **COPIES)
-def steps(student: Student, num_classes: int, **call: Any) -> None:
-    """Each batch makes one step on its mean cross-entropy, and each epoch records one loss."""
-    got = trained(student, num_classes=num_classes, **call)
-    classifiers.expect_steps(got, RIGHT, zeros(call["features"], num_classes), **call)
+classifiers.declare_checks(train_softmax, MODEL)
 
 
-@train_softmax.check("value", basic=True, replay=False)
-def one_batch_is_repeatable(student: Student) -> None:
-    """When one batch holds all the examples, every call gives the same result."""
-    call = torch.eye(12), torch.arange(12), 12, 0.5, 2, 12
-    classifiers.expect_repeatable(trained(student, *call), trained(student, *call))
-
-
-@train_softmax.check("value", basic=True, cases=4, num_classes=datasets.num_classes, **ONE_BATCH)
-def mixed_batch(student: Student, **call: Any) -> None:
-    """The steps and losses are right for a batch of different examples."""
-    steps(student, **call)
-
-
-@train_softmax.check("value", basic=True, replay=False, cases=2, batch_size=one_of(3, 2))
-def each_example_once(student: Student, batch_size: int) -> None:
-    """An epoch uses every example once, and its loss is that of all the examples."""
-    call: dict[str, Any] = TINY_STEPS | {"batch_size": batch_size}
-    got = trained(student, num_classes=3, **call)
-    classifiers.expect_each_example_once(got, RIGHT, zeros(call["features"], 3), **call)
-    # Tiny steps leave all the examples with much the same loss. Larger ones tell them apart.
-    call |= {"features": call["features"].cumsum(0), "lr": 0.25}
-    classifiers.expect_last_loss(trained(student, num_classes=3, **call), RIGHT, **call)
-
-
-@train_softmax.check("value", cases=1, replay=False, num_classes=datasets.num_classes, **ONE_BATCH)
-def large_features(student: Student, features: Tensor, lr: float, **rest: Any) -> None:
-    """The steps are right for large features, whose gradients are large too."""
-    steps(student, features=features * 64, lr=lr / 64**2, **rest)
-
-
-@train_softmax.check("convergence", cases=1, data=datasets.blobs)
+@train_softmax.check("convergence", basic=True, points=1.5, replay=["device"], data=datasets.blobs)
 def unseen_examples(student: Student, data: list[datasets.Examples]) -> None:
     """Trained on three clusters, it gives the right class to 90% of new points from them."""
     (X, y), unseen = data
     # One batch, so no shuffle has a say.
-    call: dict[str, Any] = {"lr": 1.0, "num_epochs": 25, "batch_size": len(y)}
-    got = trained(student, X, y, 3, **call)
-    classifiers.expect_accuracy(got, RIGHT, unseen)
-    classifiers.expect_steps(got, RIGHT, zeros(X, 3), features=X, labels=y, **call)
+    got = trained(student, X, y, num_classes=3, lr=2.0, num_epochs=10, batch_size=len(y))
+    classifiers.expect_learnt(MODEL, got, unseen)
 
 
-def answer(trainer: Trainer, features: Tensor, labels: Tensor, num_classes: int, *rest: Any) -> Any:
-    params, losses = trainer(zeros(features, num_classes), features, labels, *rest)
-    return *params, losses
-
-
-classifiers.declare_slips(
-    train_softmax,
-    answer,
-    RIGHT,
-    {
-        "b is never trained. It belongs in the logits, and in the step.": [{"frozen": (1,)}],
-        "W and b never move. Does each batch call backward, and then change them in place?": [
-            {"frozen": (0, 1)}
-        ],
-    },
+classifiers.declare_mistakes(train_softmax)
+train_softmax.mistake(
+    "b is never trained. It belongs in the logits, and in the step.", edit={"[W, b]": "[W]"}
+)
+train_softmax.mistake(
+    "You count the classes from the labels, where some may not occur. Use num_classes.",
+    edit={"W = ": "num_classes = int(labels.max()) + 1\nW = "},
+)
+train_softmax.mistake(
+    "A size from the book, 784 features or 10 classes, is written into your code. Take the sizes "
+    "from features and num_classes.",
+    edit=[
+        {"features.shape[1]": "784", "W = ": ["num_classes = 10\nW = ", "W = "]},
+        {"W = ": "num_classes = 10\nW = "},
+    ],
+)
+train_softmax.mistake(
+    "Your step does not use lr.", edit={"lr, len(y)": [f"{lr}, len(y)" for lr in (0.1, 1, 0.01)]}
 )

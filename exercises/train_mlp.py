@@ -1,11 +1,11 @@
 """Training a multilayer perceptron: learning what no line can.
 
 Put two classes on the opposite corners of a square (XOR), or one in a ring
-round the other. No straight line parts them, so softmax regression must fail.
+round the other. No straight line separates them, so softmax regression must fail.
 A hidden layer learns new features in which a line does.
 
 The loop is that of train_softmax, with another model. What is new is the start.
-Hidden units that start alike get the same gradient and stay alike for ever, and
+Hidden units that start alike get the same gradient and stay alike forever, and
 from all zeros no weight gets a gradient at all. So the weights start at random.
 
 Their size matters too. A unit adds up m inputs, each times a weight, so its
@@ -14,10 +14,13 @@ mean square grows with m, and relu then cuts off half of it. Weights with
     standard deviation = sqrt(2 / m)
 
 make up for both, so that the signal neither fades nor explodes from layer to
-layer. This is called He initialisation.
+layer. This is called He initialisation. The book uses 0.01 for every layer,
+which makes a small network learn very slowly.
 
 Your earlier work is here to be used: `from mlp_forward import mlp_forward`, and
 likewise softmax, cross_entropy, data_iter and sgd.
+
+In the book: https://d2l.ai/chapter_multilayer-perceptrons/mlp-implementation.html
 """
 
 import torch
@@ -28,7 +31,7 @@ def init_params(num_inputs: int, num_hiddens: int, num_outputs: int) -> list[Ten
     """Return [W1, b1, W2, b2] for mlp_forward, ready to be trained.
 
     W1: (num_inputs, num_hiddens). b1: (num_hiddens,).
-    W2: (num_hiddens, num_outputs). b2: (num_outputs,). Any size may be 1.
+    W2: (num_hiddens, num_outputs). b2: (num_outputs,).
 
     - Each weight is drawn on its own, afresh on each call, from a normal
       distribution with mean 0 and standard deviation sqrt(2 / m), where m is
@@ -53,17 +56,16 @@ def train_mlp(
     """Train params in place, as sgd does, and return the losses.
 
     params: [W1, b1, W2, b2], leaves that require grad and have no gradient yet.
-    The logits are relu(X W1 + b1) W2 + b2, and stay far from overflow.
-    features: (n, d). labels: (n,) int64 classes, not all of which need occur.
+    The logits are relu(X W1 + b1) W2 + b2.
+    features: (n, d). labels: (n,) int64 classes. Some classes may not occur.
 
     - Start from the values in params. Those same tensors end up trained.
     - Each epoch uses every example once, in any order, batch_size at a time.
-    - Each batch makes one SGD step on its mean cross-entropy. A short last
-      batch may be divided by its own size or by batch_size, which may exceed n.
+    - Each batch makes one SGD step on its mean cross-entropy. The last batch
+      may be short: divide by its own size or by batch_size, as you like.
+      batch_size may be larger than n.
     - The result has one Python float an epoch: the mean cross-entropy on all
       the examples at that epoch's end.
-    - params and features share a dtype (float32 or float64) and a device, and
-      need not be contiguous. Leave features and labels unchanged.
 
     Not allowed: torch.optim.
 

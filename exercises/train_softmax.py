@@ -10,6 +10,11 @@ loss:
 Training is the loop that you know: for each minibatch, find the loss, call
 backward(), and step. The predicted class is the one with the largest logit.
 
+The book starts W with small random numbers. Here W and b start as exact zeros.
+A linear model learns just as well from there, and with a fixed start each of
+your steps can be checked. The book also averages the losses during an epoch;
+here you measure the loss when the epoch is over.
+
 A model can learn its examples by heart, so doing well on them proves little.
 Before training, set some examples aside as a test set, and judge the model on
 those alone. Choose them at random: data often comes sorted by class, and the
@@ -17,6 +22,8 @@ last rows may be all of one kind.
 
 Your earlier work is here to be used: `from softmax import softmax`, and
 likewise cross_entropy, data_iter and sgd.
+
+In the book: https://d2l.ai/chapter_linear-classification/softmax-regression-scratch.html
 """
 
 import torch
@@ -33,8 +40,6 @@ def split_data(
     - Each example is in exactly one of the two sets, still with its label.
     - The test set is chosen afresh on each call, and any choice is equally
       likely. Within a set, any order will do.
-    - The sets keep the dtypes and the device of features and labels.
-    - Leave the inputs unchanged. They need not be contiguous.
 
     >>> sets = split_data(torch.zeros(5, 3), torch.arange(5), 1)
     >>> [tuple(part.shape) for part in sets]
@@ -56,14 +61,13 @@ def train_softmax(
     features: (n, d). labels: (n,) int64, from 0 to num_classes - 1. Some
     classes may not occur. W is (d, num_classes), and b is (num_classes,).
 
-    - W and b start as zeros: this model needs nothing random.
+    - W and b start as exact zeros, not as small random numbers.
     - Each epoch uses every example once, in any order, batch_size at a time.
-    - Each batch makes one SGD step on its mean cross-entropy. A short last
-      batch may be divided by its own size or by batch_size, which may exceed n.
+    - Each batch makes one SGD step on its mean cross-entropy. The last batch
+      may be short: divide by its own size or by batch_size, as you like.
+      batch_size may be larger than n.
     - losses has one Python float an epoch: the mean cross-entropy on all the
-      examples at that epoch's end. The logits stay far from overflow.
-    - W and b have the dtype (float32 or float64) and the device of features.
-    - Leave the inputs unchanged. They need not be contiguous.
+      examples at that epoch's end.
 
     Not allowed: torch.optim.
 

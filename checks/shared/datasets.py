@@ -1,6 +1,7 @@
 """Small problems to learn, as inputs of checks."""
 
 import torch
+from hypothesis import strategies as st
 from torch import Tensor
 
 from grader.kit.inputs import Draw
@@ -18,44 +19,21 @@ def clusters(draw: Draw) -> Tensor:
     return centres[y] + draw.uniform((len(y), 2), -0.5, 0.5)
 
 
-def whole_features(draw: Draw) -> Tensor:
-    """(n, d) whole numbers from -2 to 2, none of them 0."""
-    return torch.tensor([-2.0, -1, 1, 2])[draw.integers("n d", 4)]
-
-
-def copied_features(draw: Draw) -> Tensor:
-    """One example n times over, so that the order of the examples cannot matter."""
-    return whole_features(draw)[:1].repeat(draw.size("n"), 1)
-
-
-def num_classes(draw: Draw) -> int:
-    """At least two: a single class leaves nothing to learn."""
-    return draw.size("q") + 1
-
-
-def any_labels(draw: Draw) -> Tensor:
-    return draw.integers("n", num_classes(draw))
-
-
-def copied_labels(draw: Draw) -> Tensor:
-    return any_labels(draw)[:1].repeat(draw.size("n"))
-
-
+SEEN, UNSEEN = 12, 60
 Examples = tuple[Tensor, Tensor]
-SEEN, UNSEEN = 36, 200
 
 
 def seen_and_unseen(draw: Draw, centres: Tensor, classes: Tensor) -> list[Examples]:
     """Examples to train on and others to judge by, scattered round each centre in turn."""
     at = torch.arange(SEEN + UNSEEN) % len(centres)
-    X = (centres[at] + draw.normal((len(at), 2), 0.15)).round(decimals=2)
+    X = (centres[at] + draw.uniform((len(at), 2), -0.15, 0.15)).round(decimals=2)
     return list(zip(X.split([SEEN, UNSEEN]), classes[at].split([SEEN, UNSEEN]), strict=True))
 
 
 def blobs(draw: Draw) -> list[Examples]:
     """Three classes in a row. Lines can part them, but not lines through the origin."""
     centres = torch.tensor([[-1.5, -1], [0, 0], [1.5, 1]])
-    return seen_and_unseen(draw, centres, torch.tensor(draw.rng.permutation(3)))
+    return seen_and_unseen(draw, centres, torch.tensor(draw(st.permutations(range(3)))))
 
 
 def xor(draw: Draw) -> list[Examples]:
@@ -67,5 +45,5 @@ def xor(draw: Draw) -> list[Examples]:
 def rings(draw: Draw) -> list[Examples]:
     """One class in a ring round the other."""
     classes = torch.arange(SEEN) % 2
-    points = torch.polar(0.2 + 1.6 * classes, torch.arange(SEEN) * 2 * torch.pi / SEEN)
+    points = torch.polar(0.1 + 1.9 * classes, torch.arange(SEEN) * 2 * torch.pi / SEEN)
     return seen_and_unseen(draw, torch.view_as_real(points), classes)
