@@ -6,7 +6,7 @@ BIN := .venv/Scripts
 endif
 GRADE := $(BIN)/python -P -m grader
 
-.PHONY: grade watch hint reset diff demo test test-slow lint bench sweep mutate help
+.PHONY: grade watch hint reset update diff demo test test-slow lint bench sweep mutate help
 
 grade: .venv/has-core ## Grade your exercises, or one: make grade EX=softmax
 	@$(GRADE) check $(EX)
@@ -14,11 +14,14 @@ grade: .venv/has-core ## Grade your exercises, or one: make grade EX=softmax
 watch: .venv/has-core ## Grade again on each save
 	@$(GRADE) watch
 
-hint: .venv/has-core ## The next hint: make hint EX=softmax
+hint: .venv/has-core ## The next hint, or for one exercise: make hint EX=softmax
 	@$(GRADE) hint $(EX)
 
 reset: .venv/has-core ## A fresh stub, after a backup: make reset EX=softmax
 	@$(GRADE) reset $(EX)
+
+update: .venv/has-core ## Take a new version with git, and keep your work
+	@$(GRADE) update
 
 diff: .venv/has-core ## Compare your code with the solutions
 	@$(GRADE) diff $(EX)

@@ -16,7 +16,8 @@ def is_exercise(file: Path, session: pytest.Session) -> bool:
         return False
     from grader.course import find_course
 
-    return file.stem in find_course(above=file.parent).names
+    course = find_course(above=file.parent)
+    return file.stem in course.names and course.is_graded(file.stem)
 
 
 def is_in_workbook(file: Path, session: pytest.Session) -> bool:

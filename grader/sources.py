@@ -114,11 +114,24 @@ def worked_names(source: bytes, *, broken: bool = True) -> set[str]:
         script = script_of(source)
     except SyntaxError:
         return seems_to_define(source)
-    written = functions(script.tree)
-    stubs = {path for path, function in written.items() if is_stub(function)}
-    stubs = {p.split(".")[0] for p in stubs} - {p.split(".")[0] for p in written.keys() - stubs}
-    intact = {name for each in script.statements if each.node for name in each.defined} - stubs
+    # Each statement by itself, since a notebook may hold two exercises' functions of one name.
+    readable = [each for each in script.statements if each.node and not is_all_stubs(each.node)]
+    intact = {name for each in readable for name in each.defined}
     return intact | {name for each in script.broken if broken for name in each.defined}
+
+
+def is_all_stubs(node: ast.stmt) -> bool:
+    written = functions(ast.Module([node], [])).values()
+    return bool(written) and all(map(is_stub, written))
+
+
+def unwritten(stub: bytes, source: bytes) -> list[str]:
+    """The functions and methods that are still as the stub left them."""
+    try:
+        written = functions(script_of(source).tree)
+    except SyntaxError:
+        return []
+    return [path for path in left_to_do(stub) if path in written and is_stub(written[path])]
 
 
 def is_borrowing(source: bytes, names: list[str]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from grader.checking.effects import Effects
 from grader.checking.slicing import Slice, Slicer, origin_of
-from grader.checking.unreadable import advice_on, text_problem
+from grader.checking.unreadable import NOT_RUN, OTHERS_NOT_RUN, advice_on, text_problem
 from grader.messages import Message
 from grader.sources import Task, imported_names
 from grader.statements import Script, Statement, script_of
@@ -16,7 +16,10 @@ from grader.worker.wire import Load, Module, Step
 MOST_NAMED = 5
 
 
-def plan(task: Task, banned: list[str], exercises: list[str]) -> tuple[Load, list[Message]]:
+def plan(
+    task: Task, banned: list[str], exercises: list[str], *, is_whole: bool = False
+) -> tuple[Load, list[Message]]:
+    """`is_whole` runs the lines that the graded code does not need too, which no mark may rest on."""
     scripts: dict[str, Script] = {}
     modules: dict[str, Module] = {}
     for name, source in task.files.items():
@@ -30,14 +33,14 @@ def plan(task: Task, banned: list[str], exercises: list[str]) -> tuple[Load, lis
     notes: list[Message] = []
     graded = task.graded or [task.name]
     if task.name in scripts:
-        slicer = Slicer(scripts, task.name, task.graded, exercises)
+        slicer = Slicer(scripts, task.name, task.graded, exercises, is_whole)
         slices = slicer.slices
         for name, part in slices.items():
             modules[name].steps = [
                 step_of(part.statements[index], part.effects[index]) for index in sorted(part.kept)
             ]
         notes += notes_on(slices[task.name], modules[task.name], task)
-        if slicer.is_whole:
+        if slicer.is_whole and not is_whole:
             template = "{file} defines nothing called {names}, so all of it was run."
             notes.append(
                 Message(template, file=task.filename(task.name), names=" or ".join(graded))
@@ -76,15 +79,20 @@ def notes_on(part: Slice, module: Module, task: Task) -> Iterator[Message]:
             )
         else:
             where = module.place(statement.line)
-            yield Message("Not run, as the graded code does not need it: {where}", where=where)
+            yield Message(NOT_RUN, where=where)
     if more := len(by_line[MOST_NAMED:]):
-        yield Message("Other statements that were not needed, and not run: {more}.", more=more)
+        yield Message(OTHERS_NOT_RUN, more=more)
 
 
 def is_worth_a_note(statement: Statement, effects: Effects, task: Task) -> bool:
     """Not what would have run without a sound: a definition, a number, an installed import."""
     match statement.node:
         case ast.Expr(ast.Constant()) | ast.Pass():
+            return False
+        # What a notebook of ours comes with: its check cells, and its first cell for Colab.
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("grader")), [])):
+            return False
+        case ast.If(ast.Compare(ast.Constant("google.colab"))):
             return False
     if statement.is_guarded or effects.is_definition or effects.is_fixed:
         return False

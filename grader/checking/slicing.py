@@ -165,7 +165,12 @@ class Slicer:
     """Follows names from the graded ones through all the files, until nothing more is needed."""
 
     def __init__(
-        self, scripts: Mapping[str, Script], main: str, graded: list[str], exercises: list[str]
+        self,
+        scripts: Mapping[str, Script],
+        main: str,
+        graded: list[str],
+        exercises: list[str],
+        is_whole: bool = False,
     ) -> None:
         helpers = {module.partition(".")[0] for module in scripts} - set(exercises) | {"."}
         self.slices = {
@@ -177,7 +182,7 @@ class Slicer:
         self.wanted = [(self.slices[main], name, END) for name in graded or [ANY]]
         self.is_whole = not self.slices[main].binders.keys() & {*(graded or [main]), ANY}
         self.is_whole &= bool(graded) or not self.slices[main].defined
-        if self.is_whole:  # with nothing to start from, only running it can tell
+        if self.is_whole or is_whole:  # with nothing to start from, only running it can tell
             self.keep(self.slices[main], self.slices[main].unguarded())
         for part in self.slices.values():
             self.keep(part, part.always())

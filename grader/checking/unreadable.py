@@ -15,6 +15,8 @@ from grader.worker.wire import Module
 
 FILE_RUNS = "file_runs"
 PASSED_OVER = "Passed over, as it failed ({error}): {where}"
+NOT_RUN = "Not run, as the graded code does not need it: {where}"
+OTHERS_NOT_RUN = "Other statements that were not needed, and not run: {more}."
 STILL_A_STUB = Message("This part is not written yet: it still raises NotImplementedError.")
 SAVE_AS_UTF8 = Message(
     "Save it as UTF-8: most editors offer that under Save As, or in the status bar."

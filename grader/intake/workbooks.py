@@ -64,6 +64,10 @@ class Files(Mapping[str, bytes]):
             folder = "".join(f"{part}/" for part in file.relative_to(self.path).parts[:-1])
             self.sources.append(Source(module, folder, file.name, 0, code))
 
+    @property
+    def is_workbook(self) -> bool:
+        return self.path.resolve().name == "exercises"
+
     @functools.cached_property
     def work(self) -> Work:
         return Work(self.course, self.sources, self.named)
@@ -121,7 +125,32 @@ def locate(course: Course, words: list[str], folder: Path | None) -> tuple[Path,
     folder = find_exercises(folder or next(iter(folders), None))
     files = named_files(words, folder)
     others = [word for word in others if folder / Path(word).name not in files]
-    return folder, course.select(others + [e for file in files for e in answered_in(course, file)])
+    others = [numbered(course, folder, word) for word in others]
+    answered = [name for file in files for name in answered_in(course, file)]
+    return folder, graded_among(course, others + answered)
+
+
+def numbered(course: Course, folder: Path, word: str) -> str:
+    """11 is the eleventh exercise that `grade` lists."""
+    if not word.isdecimal() or word in (chapter.name for chapter in course.chapters):
+        return word
+    names = assigned(course, folder)
+    if len(word) > 9 or not 1 <= int(word) <= len(names):
+        template = "There is no exercise {number}. They run from 1 to {last}."
+        raise UsageError(Message(template, number=word, last=len(names)))
+    return names[int(word) - 1]
+
+
+def graded_among(course: Course, words: list[str]) -> list[str]:
+    """The exercises that the words stand for. Each word must stand for one that has checks."""
+    for word in words:
+        if not any(map(course.is_graded, course.select([word]))):
+            template = (
+                "{name} is not graded in this handout. It is here only because other exercises "
+                "import it: fill it in, or bring your earlier work with `grade init . --from OLD`."
+            )
+            raise UsageError(Message(template, name=Path(word).stem))
+    return [name for name in course.select(words) if course.is_graded(name)]
 
 
 def named_files(words: list[str], folder: Path) -> list[Path]:
@@ -133,7 +162,7 @@ def named_files(words: list[str], folder: Path) -> list[Path]:
 def answered_in(course: Course, file: Path) -> list[str]:
     files = Files(file.parent, Limits.from_environment(), course, [file])
     if names := [name for name in course.names if files.file(name) == file]:
-        return names
+        return [name for name in names if course.is_graded(name)] or names
     raise UsageError(
         Message(
             "{file} defines no function that an exercise asks for. Keep the names that the stubs "
@@ -163,4 +192,4 @@ def assigned(course: Course, folder: Path) -> list[str]:
     """The whole course, unless the folder is of a handout that lists fewer exercises."""
     listing = folder / ASSIGNED
     words = listing.read_text("utf-8-sig", "replace").split() if listing.is_file() else []
-    return course.select(words) or course.names
+    return [name for name in course.select(words) or course.names if course.is_graded(name)]

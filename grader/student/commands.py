@@ -61,13 +61,15 @@ def watch(
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", required=False)
 @arguments.folder
 @arguments.course
-def hint(name: str, folder: Path | None, course: Course) -> int:
-    """The next hint for an exercise."""
+def hint(name: str | None, folder: Path | None, course: Course) -> int:
+    """The next hint for an exercise, by default the one that you are at."""
     from grader.student.hint import hint
 
+    if name is None:
+        return hint(workbooks.find_exercises(folder), None, options_of(course))
     return hint(*workbooks.locate_one(course, name, folder), options_of(course))
 
 
@@ -87,12 +89,22 @@ def reset(name: str, folder: Path | None, course: Course) -> int:
 @click.option(
     "--from", "old", type=arguments.PATH, metavar="OLD", help="Bring an earlier workbook's work."
 )
+@click.option("--notebooks", is_flag=True, help="A notebook for each chapter, in place of scripts.")
 @arguments.course
-def init(folder: Path, old: Path | None, course: Course) -> int:
+def init(folder: Path, old: Path | None, notebooks: bool, course: Course) -> int:
     """Write a workbook into a folder."""
     from grader.student.workbook import init
 
-    return init(course, folder, old)
+    return init(course, folder, old, notebooks)
+
+
+@click.command()
+@arguments.course
+def update(course: Course) -> int:
+    """Take a new version with git, and keep your work."""
+    from grader.student.update import update
+
+    return update(course, workbooks.find_exercises())
 
 
 @click.command()
@@ -105,4 +117,4 @@ def demo(folder: Path | None, course: Course) -> int:
     return demo(workbooks.find_exercises(folder), options_of(course, device="cpu"))
 
 
-COMMANDS = [check, watch, hint, reset, init, demo]
+COMMANDS = [check, watch, hint, reset, init, update, demo]

@@ -2,37 +2,48 @@
 
 import contextlib
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
+from grader.course import MANIFEST, SEALED, SOURCES, Course
 from grader.intake.workbooks import Files
 from grader.options import Options
 
 REREAD_SECONDS = 1  # on a file system with a coarse clock, a save may leave the stamp as it was
 SETTLE_SECONDS = 0.003  # editors empty or move a file just before they write it
+Stamps = dict[Path, tuple[int, int, int]]
 
 
 def packaged(files: Files) -> list[Path]:
     return [files.path / source.path for source in files.sources if source.folder]
 
 
+def stamps_of(files: Iterable[Path]) -> Stamps:
+    stamps = {}
+    for file in files:
+        with contextlib.suppress(OSError):
+            stat = file.stat()
+            stamps[file] = stat.st_mtime_ns, stat.st_size, stat.st_ino
+    return stamps
+
+
+def course_stamps(course: Course) -> Stamps:
+    """Of the course's own files, which a process reads only once."""
+    homes = {course.folder, *map(course.home, course.names)}
+    code = [file for home in homes for part in SOURCES for file in (home / part).rglob("*.py")]
+    return stamps_of([course.folder / MANIFEST, *code, *course.folder.glob(f"{SEALED}/*")])
+
+
 class Saves:
     def __init__(self, folder: Path, options: Options) -> None:
         self.folder, self.options = folder, options
         self.files = Files(folder, options.limits, options.course)
-        self.stamps: dict[Path, tuple[int, int, int]] = {}
+        self.stamps: Stamps = {}
         self.read_at = 0.0
 
-    def look(self) -> dict[Path, tuple[int, int, int]]:
-        stamps = {}
-        for file in [
-            *self.folder.glob("*.py"),
-            *self.folder.glob("*.ipynb"),
-            *packaged(self.files),
-        ]:
-            with contextlib.suppress(OSError):
-                stat = file.stat()
-                stamps[file] = stat.st_mtime_ns, stat.st_size, stat.st_ino
-        return stamps
+    def look(self) -> Stamps:
+        own = [*self.folder.glob("*.py"), *self.folder.glob("*.ipynb")]
+        return stamps_of([*own, *packaged(self.files)])
 
     def happened(self) -> bool:
         return self.look() != self.stamps

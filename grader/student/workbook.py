@@ -14,10 +14,21 @@ from grader.messages import Message
 from grader.views.terminal import say, shortest
 
 
-def write_workbook(course: Course, folder: Path, names: list[str]) -> list[Path]:
+def write_workbook(
+    course: Course, folder: Path, names: list[str], notebooks: bool = False
+) -> list[Path]:
     """Adds the files that are missing, and returns them."""
-    files = {f"{name}.py": course.stub(name) for name in names}
-    files["README.md"] = course.guide()
+    files = {"README.md": course.guide()}
+    if notebooks:
+        from grader.student.chapters import notebooks_of
+
+        for file, own, content in notebooks_of(course, names):
+            files[file] = content
+            for name in own:
+                link, new = f"]({name}.py)".encode(), f"]({file})".encode()
+                files["README.md"] = files["README.md"].replace(link, new)
+    else:
+        files |= {f"{name}.py": course.stub(name) for name in names}
     if names != course.names:
         files[ASSIGNED] = "".join(f"{name}\n" for name in names).encode()
     missing = [path for name in files if not (path := folder / "exercises" / name).exists()]
@@ -26,11 +37,13 @@ def write_workbook(course: Course, folder: Path, names: list[str]) -> list[Path]
     return missing
 
 
-def init(course: Course, folder: Path, old: Path | None = None) -> int:
+def init(course: Course, folder: Path, old: Path | None = None, notebooks: bool = False) -> int:
     exercises = folder / "exercises"
     started = started_files(course, old) if old else {}
     point_to(course, folder)
-    added = write_workbook(course, folder, assigned(course, exercises))
+    if not notebooks and not any(exercises.glob("*.py")):  # a workbook of notebooks stays one
+        notebooks = any(exercises.glob("[0-9][0-9]_*.ipynb"))
+    added = write_workbook(course, folder, assigned(course, exercises), notebooks)
     changed = {exercises / path: content for path, content in started.items()}
     changed = {f: new for f, new in changed.items() if not f.exists() or f.read_bytes() != new}
     if old:
@@ -41,7 +54,11 @@ def init(course: Course, folder: Path, old: Path | None = None) -> int:
     else:
         template = "Added {count} files to {folder}, and changed none."
         say(Message(template, count=len(added), folder=exercises))
-    say(Message("Next: go to {folder}, read exercises/README.md, and run `grade`.", folder=folder))
+    if notebooks:
+        say(Message("Next: open the first notebook in {folder}.", folder=exercises))
+    else:
+        template = "Next: go to {folder}, read exercises/README.md, and run `grade`."
+        say(Message(template, folder=folder))
     return 0
 
 
@@ -92,4 +109,7 @@ def reset(course: Course, folder: Path, name: str) -> int:
     file = folder / f"{name}.py"
     replace_file(course, file, course.stub(name))
     say(Message("{file} is a fresh stub.", file=shortest(file)))
+    if (other := Files(folder, Limits.from_environment(), course).file(name)) != file:
+        template = "Until you work on it, your {name} in {other} is the one that is graded."
+        say(Message(template, name=name, other=shortest(other)))
     return 0

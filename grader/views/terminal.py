@@ -2,35 +2,37 @@
 
 import functools
 import io
-import os
-import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from rich.console import Console
 from rich.text import Text
 
+from grader import sources
+from grader.checking.unreadable import NOT_RUN, OTHERS_NOT_RUN
 from grader.intake.workbooks import Files
 from grader.messages import Message
 from grader.results import ExerciseResult, Report
-from grader.views.text import WIDTH, labelled, padded, plain, points, report_sections
+from grader.views.text import (
+    WIDTH,
+    is_under_way,
+    labelled,
+    padded,
+    plain,
+    points,
+    progress_text,
+    report_sections,
+)
 
 T = TypeVar("T")
-URGENCY = ["error", "failed", "todo", "missing", "passed"]
 WORDS = {
     "passed": Message("passed"),
     "failed": Message("failed"),
     "todo": Message("to do"),
     "missing": Message("missing"),
     "error": Message("not graded"),
-}
-NEXT_STEPS = {
-    "failed": "Next: fix {file}",
-    "todo": "Next: read {file}, and fill it in.",
-    "missing": "Next: {file} is missing. `grade reset {name}` writes it anew.",
-    "unclear": "Next: keep {name} in one file, or name the file that you mean: `grade FILE`.",
 }
 COLOURS = {"passed": "green", "failed": "red", "error": "magenta", "missing": "yellow"}
 SECTION_STYLES = {"Heading": "bold", "Problem": "red", "Likely": "yellow", "Example": "cyan"}
@@ -83,9 +85,20 @@ def show_table(report: Report, files: Files) -> None:
     say(summary(report))
 
 
+def still_to_write(result: ExerciseResult, files: Files) -> list[str]:
+    """Of an exercise that is half written, and has no other fault."""
+    if not is_under_way(result):
+        return []
+    return sources.unwritten(files.course.stub(result.name), files[result.name])
+
+
 def row(result: ExerciseResult, files: Files) -> Text:
     word = WORDS["error" if result.score is None else result.status]
     line = Text(f"  {padded(result.name, 24)}")
+    if left := still_to_write(result, files):
+        total = len(sources.left_to_do(files.course.stub(result.name)))
+        written = Message("started  {done} of {total} written", done=total - len(left), total=total)
+        return line.append(written, "yellow")
     line.append(padded(word, 8), COLOURS.get(result.status, "dim"))
     if result.checks:
         line.append(f"{points(result.score):>5}/{result.max_score}")
@@ -126,44 +139,26 @@ def show_failure(result: ExerciseResult) -> None:
             say(text, SECTION_STYLES.get(label, ""))
 
 
-def show_notes(results: list[ExerciseResult], files: Files) -> None:
-    """Each once, though several exercises of one file have it."""
+def show_current(result: ExerciseResult, files: Files) -> None:
+    if left := still_to_write(result, files):
+        total = len(sources.left_to_do(files.course.stub(result.name)))
+        say(f"\n{progress_text(result.name, left, total)}")
+    elif result.error or result.failures:
+        show_failure(result)
+
+
+def show_notes(results: list[ExerciseResult], files: Files, tried_out: Container[Path]) -> None:
+    """Each once, though several exercises of one file have it. A file that is tried out does run."""
     started = [result for result in results if result.checks]
     choices = [note for result in started for note in files.work.explain_choice(result.name)]
-    notes = [*files.unreadable, *choices, *(note for result in started for note in result.notes)]
+    notes = [*files.unreadable, *choices]
+    for result in started:
+        untrue = (NOT_RUN, OTHERS_NOT_RUN) if files.file(result.name) in tried_out else ()
+        notes += [note for note in result.notes if note.template not in untrue]
     if notes:
         say()
     for note in dict.fromkeys(notes):
         say(labelled("Note", note), "dim")
-
-
-def show_next_step(result: ExerciseResult, file: Path) -> None:
-    """`result` is the exercise to work on. If even that has passed, all have."""
-    if result.status == "passed":
-        say(Message("Everything here passes. Well done!"), "green")
-    elif result.status != "error":
-        template = NEXT_STEPS["unclear" if result.score is None else result.status]
-        say(Message(template, file=shortest(file), name=result.name))
-
-
-def show_report(report: Report, files: Files) -> None:
-    show_table(report, files)
-    current = min(report.exercises, key=lambda r: (r.score is not None, URGENCY.index(r.status)))
-    if current.error or current.failures:
-        show_failure(current)
-    show_notes([current] if current.failures else report.exercises, files)
-    say()
-    show_next_step(current, files.file(current.name))
-    if current.status in ("failed", "todo"):
-        # Whoever came through make has no `grade` on their PATH.
-        command = "make hint EX=" if "MAKELEVEL" in os.environ else "grade hint "
-        command += shlex.join([current.name, *elsewhere(files.path)])
-        say(Message("For a hint: {command}", command=command))
-
-
-def elsewhere(folder: Path) -> list[str]:
-    """The option that leads to a folder other than the workbook's own."""
-    return [] if folder.name == "exercises" else ["--dir", str(shortest(folder))]
 
 
 def shortest(path: Path) -> Path:

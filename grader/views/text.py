@@ -9,12 +9,13 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from grader.checking.unreadable import STILL_A_STUB
 from grader.messages import Message
-from grader.results import CheckResult
+from grader.results import CheckResult, ExerciseResult
 
 WIDTH = 79
 LABEL = 10
-LONGEST = {"Example": 60, "Printed": 10}
+EXAMPLE_LINES, PRINTED_LINES = 60, 10
 WARNING = re.compile(r"\w*Warning: ")
 LONGEST_WARNINGS = 1200  # characters, of all together
 LEFT_OUT = {
@@ -55,17 +56,17 @@ def labelled(label: str, text: str, *, wrap: bool = True) -> str:
     return padded(label, LABEL) + f"\n{' ' * LABEL}".join(lines)
 
 
-def abridged(label: str, text: str) -> str:
-    lines, most = text.rstrip().split("\n"), LONGEST[label]
+def abridged(label: str, text: str, most: int) -> str:
+    lines = text.rstrip().split("\n")
     if len(lines) > most:
         lines[most // 2 : -most // 2] = [Message(LEFT_OUT[label], count=len(lines) - most)]
     return "\n".join(lines)
 
 
-def printed_lines(printed: str) -> str:
+def printed_lines(printed: str, most: int = PRINTED_LINES) -> str:
     """A long line is cut off, unless it is a warning, whose advice comes at its end."""
     lines, room = [], LONGEST_WARNINGS
-    for line in abridged("Printed", plain(printed)).split("\n"):
+    for line in abridged("Printed", plain(printed), most).split("\n"):
         if WARNING.match(line) and (room := room - len(line)) >= 0:
             lines += wrapped(line, WIDTH - LABEL)
         else:
@@ -88,7 +89,7 @@ def failure_sections(check: CheckResult) -> Iterator[tuple[str, str]]:
         steps = [Message("which calls {place}", place=place) for place in inner]
         yield "Where", labelled("Where", "\n".join([caller, *steps]))
     if check.example:
-        code = abridged("Example", pasteable(check.example))
+        code = abridged("Example", pasteable(check.example), EXAMPLE_LINES)
         # Unindented, so that it can be pasted as it is.
         yield "Example", f"\n{PASTE}\n\n{plain(code)}\n"
     for label, text in (("Got", check.got), ("Expected", check.expected)):
@@ -104,9 +105,25 @@ def failure_text(check: CheckResult) -> str:
     return "\n".join(text for _, text in failure_sections(check))
 
 
+def in_reading_order(failures: list[CheckResult]) -> list[CheckResult]:
+    """A fault in what is written comes before what is not written yet."""
+    return sorted(failures, key=lambda failure: failure.mistake == STILL_A_STUB)
+
+
+def is_under_way(result: ExerciseResult) -> bool:
+    """Nothing fails but what is not written yet."""
+    return {failure.mistake for failure in result.failures} == {STILL_A_STUB}
+
+
+def progress_text(name: str, left: list[str], total: int) -> str:
+    template = "{name} is under way: {done} of {total} written, and no fault found so far."
+    heading = Message(template, name=name, done=total - len(left), total=total)
+    return f"{heading}\n{labelled('To write', ', '.join(left))}"
+
+
 def report_sections(name: str, failures: list[CheckResult]) -> Iterator[tuple[str, str]]:
     """The first failure in full, and the others by name."""
-    first, *others = failures
+    first, *others = in_reading_order(failures)
     yield "Heading", Message("{name} fails the check {check}", name=name, check=with_cost(first))
     yield from failure_sections(first)
     if others:
