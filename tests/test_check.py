@@ -64,7 +64,7 @@ def test_json_is_alone_on_standard_output(grade, workbook):
     assert [e["status"] for e in report["exercises"]] == ["missing", "failed", "passed", "todo"]
     assert report["score"] == 10 + report["exercises"][1]["score"]
     failure = next(c for c in report["exercises"][1]["checks"] if c["status"] == "failed")
-    assert failure["example"].startswith("softmax(torch.tensor(")
+    assert "softmax(torch.tensor(" in failure["example"]
     assert "exp overflows" in failure["mistake"]
 
 

@@ -9,6 +9,8 @@ import pytest
 from pexpect.popen_spawn import PopenSpawn
 from samples import MLP_ON_RELU, RIGHT_RELU, WRONG_RELU, relu_that, save
 
+from grader.cli import main
+from grader.course import find_course
 from grader.intake.workbooks import ASSIGNED
 
 WATCH = ["-m", "grader", "watch"]
@@ -73,3 +75,19 @@ def test_json_follows_renames_importers_and_removals(workbook, workers):
     finally:
         watch.proc.kill()
         watch.proc.wait()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there it says so, and stops")
+def test_it_starts_again_when_the_course_is_edited(tmp_path):
+    main(["new", "course", str(folder := tmp_path / "course")])
+    [name] = find_course(folder).names
+    right = (folder / f"solutions/{name}.py").read_text("utf-8")
+    save(folder, **{name: f"{right}\nprint(6 * 7000)\n"})
+    env = os.environ | PATIENT
+    with pexpect.spawn(sys.executable, WATCH, cwd=folder, env=env, timeout=90) as watch:
+        watch.expect("1 of 1 passed")
+        watch.expect("42000")
+        with (folder / f"checks/{name}.py").open("a", encoding="utf-8") as checks:
+            checks.write("1 / 0\n")
+        watch.expect("The course has changed")
+        watch.expect("ZeroDivisionError")

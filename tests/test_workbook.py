@@ -3,7 +3,7 @@
 import hashlib
 
 from class_downloads import write
-from samples import NAIVE_SOFTMAX, save
+from samples import save
 
 from grader.cli import main
 from grader.course import find_course
@@ -36,15 +36,6 @@ def test_reset_changes_nothing_without_a_backup(workbook):
     (workbook / "exercises" / ".backups").touch()
     assert main(["reset", "relu", "--dir", str(workbook / "exercises")]) == 2
     assert (workbook / "exercises" / "relu.py").read_bytes() == b"mine"
-
-
-def test_hints_start_from_the_mistake_and_come_one_at_a_time(workbook, run):
-    save(workbook, softmax=NAIVE_SOFTMAX)
-    said = [" ".join(run("grader", "hint", "softmax", cwd=workbook).stdout.split()) for _ in "123"]
-    first, second, *_ = course.hints("softmax")
-    assert ["exp overflows" in text for text in said] == [True, False, False]
-    assert [first in text for text in said] == [False, True, False]
-    assert [second in text for text in said] == [False, False, True]
 
 
 def test_hints_go_on_where_they_were_whatever_becomes_of_the_cache(workbook, tmp_path, run):

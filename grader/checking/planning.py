@@ -19,7 +19,7 @@ MOST_NAMED = 5
 def plan(
     task: Task, banned: list[str], exercises: list[str], *, is_whole: bool = False
 ) -> tuple[Load, list[Message]]:
-    """`is_whole` runs the lines that the graded code does not need too, which no mark may rest on."""
+    """`is_whole` also runs what the graded code does not need. No mark may rest on that."""
     scripts: dict[str, Script] = {}
     modules: dict[str, Module] = {}
     for name, source in task.files.items():

@@ -20,7 +20,7 @@ NEXT_STEPS = {
     "todo": "Next: read {file}, and fill it in.",
     "missing": "Next: {file} is missing. `grade reset {name}` writes it anew.",
     "unclear": "Next: keep {name} in one file, or name the file that you mean: `grade FILE`.",
-    "unknown": "Next: go on with {file}",
+    "unknown": "Next: {file} is started. Grade it to see where it stands.",
 }
 Known = Mapping[str, ExerciseResult]
 
@@ -73,7 +73,9 @@ def last_step(files: Files) -> Message:
 
 
 def show_hint_command(name: str | None, known: Known, files: Files) -> None:
-    if name in known and known[name].status in ("failed", "todo") and files.course.is_graded(name):
+    if not name or name not in known or not files.course.is_graded(name):
+        return
+    if known[name].status in ("failed", "todo"):
         say(Message("For a hint: {command}", command=command("hint", files, name)))
 
 

@@ -148,7 +148,7 @@ def show_current(result: ExerciseResult, files: Files) -> None:
 
 
 def show_notes(results: list[ExerciseResult], files: Files, tried_out: Container[Path]) -> None:
-    """Each once, though several exercises of one file have it. A file that is tried out does run."""
+    """Each once, though several exercises of one file have it. A file that is tried out runs."""
     started = [result for result in results if result.checks]
     choices = [note for result in started for note in files.work.explain_choice(result.name)]
     notes = [*files.unreadable, *choices]

@@ -31,8 +31,7 @@ def place_in_cell(frame: FrameType, line: int | None) -> str:
     file = frame.f_code.co_filename
     text = linecache.getline(file, line or 0).strip()[:LONGEST_LINE]
     shell = getattr(builtins, "get_ipython", lambda: None)()
-    label = shell and hasattr(shell.compile, "format_code_name")
-    label = label and shell.compile.format_code_name(file)
+    label = getattr(getattr(shell, "compile", None), "format_code_name", str)(file)
     number = re.search(r"(?:In ?\[|<ipython-input-)(\d+)", str(label or file))
     name = f"cell [{number[1]}]" if number else Path(file).name
     return sendable(f"{name}, line {line}: {text}")

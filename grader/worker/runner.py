@@ -179,7 +179,9 @@ class Runner:
             if isinstance(error, SyntaxError):
                 reply.location = self.loader.locate(error) or reply.location
 
-    def show_warning(self, message: Warning | str, category: type[Warning], *_: Any) -> None:
+    def show_warning(
+        self, message: Warning | str, category: type[Warning], *_: Any, **__: Any
+    ) -> None:
         """At the student's own line. Python would name the nearest, which may be one of ours."""
         way = self.locate(reversed(list(traceback.walk_stack(sys._getframe()))))
         text = " ".join(str(message).partition(TORCHS_OWN_LINE)[0].split())
