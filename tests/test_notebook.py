@@ -15,6 +15,8 @@ from jupyter_client.manager import run_kernel
 from samples import MLP_ON_RELU, NAIVE_SOFTMAX, RIGHT_RELU, save, solution
 
 from grader.cli import main
+from grader.intake.workbooks import Files
+from grader.sources import left_to_do, unwritten
 from grader.student.chapters import SET_UP, as_markdown, split
 from grader.student.workbook import write_workbook
 from tools.bank import course
@@ -95,19 +97,10 @@ def test_exercises_that_import_each_other_can_be_imported(cell, go_to, workbook)
 
 
 def test_solved_notebooks_run_and_are_graded_as_they_are(cell, go_to, tmp_path, run):
-    """With an import within a notebook, one across two, and two functions of one name."""
-    names = [
-        "sgd",
-        "data_iter",
-        "linreg",
-        "squared_loss",
-        "train_linreg",
-        "relu",
-        "autograd_basics",
-        "forward_mode",
-    ]
-    answers = {name: split(course.solutions()[name])[1] for name in names[:-1]}
-    answers["relu"] = f"from exercises.linreg import linreg\n{RIGHT_RELU}assert linreg"
+    """With an import within a notebook, and one across two."""
+    names = ["linreg", "relu", "tanh", "mlp_forward"]
+    answers = {"linreg": split(course.solutions()["linreg"])[1], "relu": RIGHT_RELU}
+    answers["mlp_forward"] = MLP_ON_RELU.replace("def", "from exercises.linreg import *\ndef")
     folder = tmp_path / "class/ann/exercises"
     write_workbook(course, folder.parent, course.select(names), notebooks=True)
     go_to(folder)
@@ -122,12 +115,25 @@ def test_solved_notebooks_run_and_are_graded_as_they_are(cell, go_to, tmp_path, 
                 shown.append(cell(each.source))
         nbformat.write(notebook, file)
     verdicts = dict(re.match(r"(\w+): (passed|to do)", text).groups() for text in shown if text)
-    assert verdicts == dict.fromkeys(answers, "passed") | {"forward_mode": "to do"}
+    assert verdicts == dict.fromkeys(answers, "passed") | {"tanh": "to do"}
     words = tmp_path / "class", "--out", tmp_path / "out", "--only", ",".join(names)
     run("grader", "class", *words, "--unconfined", "--jobs=1")
     results = json.loads((tmp_path / "out/results/ann.json").read_bytes())["exercises"]
     marks = {result["name"]: (result["status"], result["notes"]) for result in results}
-    assert marks == dict.fromkeys(answers, ("passed", [])) | {"forward_mode": ("todo", [])}
+    assert marks == dict.fromkeys(answers, ("passed", [])) | {"tanh": ("todo", [])}
+
+
+@pytest.mark.parametrize("solved", ["autograd_basics", "forward_mode"])
+def test_two_functions_of_one_name_stay_apart_in_a_notebook(tmp_path, judge, solved):
+    names = ["autograd_basics", "forward_mode"]
+    [file] = [f for f in write_workbook(course, tmp_path, names, True) if f.suffix == ".ipynb"]
+    notebook = nbformat.read(file, 4)
+    [stub] = [each for each in notebook.cells if each.source == split(course.stub(solved))[1]]
+    stub.source = split(course.solutions()[solved])[1]
+    nbformat.write(notebook, file)
+    files = Files(file.parent, judge.options.limits)
+    left = {name: unwritten(course.stub(name), files[name]) for name in names}
+    assert left == {name: left_to_do(course.stub(name)) * (name != solved) for name in names}
 
 
 def test_init_keeps_a_workbook_of_notebooks_as_it_is(tmp_path):

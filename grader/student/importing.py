@@ -22,13 +22,18 @@ PACKAGE = "exercises"
 class OwnWork(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """Its modules are empty, and look each name up afresh: work changes while a kernel runs."""
 
+    is_reading = False  # the course, which may itself import something
+
     def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if "." in (name := fullname.removeprefix(f"{PACKAGE}.")):
+        if "." in (name := fullname.removeprefix(f"{PACKAGE}.")) or self.is_reading:
             return None
         try:
+            self.is_reading = True
             course = find_course()
         except (CourseError, UsageError, OSError):  # no other import may suffer from that
             return None
+        finally:
+            self.is_reading = False
         if name not in (PACKAGE, *course.names):
             return None
         found, folder = PathFinder.find_spec(fullname, path), workbook_folder()
