@@ -18,6 +18,8 @@ the one number b to a column adds it to every row. That is called broadcasting.
 Training needs to know how y_hat changes with w and b. torch's autograd works
 that out by recording each operation on tensors. It loses track of any number
 that leaves torch, as through .item() or NumPy.
+
+In the book: https://d2l.ai/chapter_linear-regression/linear-regression-scratch.html
 """
 
 import torch
@@ -27,12 +29,9 @@ from torch import Tensor
 def linreg(X: Tensor, w: Tensor, b: Tensor) -> Tensor:
     """Return the (n, 1) predictions X w + b.
 
-    X: (n, d). w: (d, 1). b: (1,). n or d may be 1.
+    X: (n, d). w: (d, 1). b: (1,).
 
-    - It is right for tiny and huge numbers, and for zeros.
-    - Autograd works through it, to all three inputs.
-    - The result has the dtype (float32 or float64) and device of the inputs.
-    - Leave the inputs unchanged. They need not be contiguous.
+    Autograd works through it, to all three inputs.
 
     Not allowed: nn.Linear, F.linear.
 
