@@ -1,13 +1,11 @@
-"""Students can read this file, so it gets its answers by other routes than theirs."""
-
-from collections.abc import Callable
+import math
 from typing import Any
 
 import torch
-import torch.nn.functional as F
+from hypothesis import strategies as st
 from torch import Tensor
 
-from grader.kit import Draw, Part, Student, expect_close, one_of, tensor
+from grader.kit import Draw, Part, Reference, Student, expect_close, one_of, tensor
 
 HINTS = [
     "torch.cat joins tensors along a dim. The ones need shape (n, 1), and X's dtype and device.",
@@ -19,220 +17,230 @@ add_ones = Part("add_ones")
 loss_gradient = Part("loss_gradient", banned=["autograd"])
 gradient_descent = Part("gradient_descent", banned=["autograd"])
 
-Slope = Callable[[Tensor, Tensor, Tensor], Tensor]
 DATA: dict[str, Any] = {"X": tensor("n d"), "y": tensor("n 1")}
+POINT: dict[str, Any] = DATA | {"w": tensor("d 1")}
+FACTORS = one_of(1e6, 1e-8, 100.0, 1e-3, 0.0)
 
 
-def with_ones(X: Tensor) -> Tensor:
-    return F.pad(X, (0, 1), value=1)
+@add_ones.check("value", basic=True, points=8, cases=250, X=tensor("n d"))
+def last_column(student: Student, reference: Reference, X: Tensor) -> None:
+    """The result is X, and then a column of ones."""
+    expect_close(student.add_ones(X), reference.add_ones(X), scale=0)
 
 
-def slope(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    w = w.detach().requires_grad_()
-    return torch.autograd.grad(torch.addmm(y, X, -w).square().sum() / (2 * len(X)), w)[0]
+def unusual(draw: Draw) -> Tensor:
+    X = draw.tensor("n d") * draw(FACTORS)
+    X[:, draw.choose([[-1], [0], []])] = 1
+    return X
 
 
-def curvature(X: Tensor, slope: Slope = slope) -> Tensor:
-    """Column j is what a unit of weight j adds to the slope."""
-    return slope(X, torch.zeros_like(X[:, :1]), torch.eye(X.shape[1], dtype=X.dtype))
+@add_ones.check("value", points=1, cases=50, replay=["device"], X=unusual)
+def any_values(student: Student, reference: Reference, X: Tensor) -> None:
+    """It is right when X holds huge or tiny numbers, or has a column of ones already."""
+    last_column(student, reference, X)
 
 
-def descend(X: Tensor, y: Tensor, lr: float, num_steps: int, slope: Slope = slope) -> Tensor:
-    """A step multiplies (w, 1) by a fixed matrix, so many steps are a power of that matrix."""
-    slopes = torch.hstack([curvature(X, slope), slope(X, y, torch.zeros_like(X[:1].T))])
-    step = torch.eye(len(slopes) + 1, dtype=X.dtype) - lr * F.pad(slopes, (0, 0, 0, 1))
-    return step.matrix_power(max(num_steps, 0))[:-1, -1:]
+@loss_gradient.check("value", basic=True, points=8, cases=240, **POINT)
+def values(student: Student, reference: Reference, X: Tensor, y: Tensor, w: Tensor) -> None:
+    """The gradient is X^T (X w - y) / n."""
+    terms = reference.loss_gradient(X.abs(), -y.abs(), w.abs())
+    right = reference.loss_gradient(X, y, w)
+    expect_close(student.loss_gradient(X, y, w), right, scale=terms / 10)
+
+
+@loss_gradient.check("value", points=1, cases=60, replay=["device"], **POINT, factor=FACTORS)
+def extreme_values(
+    student: Student, reference: Reference, X: Tensor, y: Tensor, w: Tensor, factor: float
+) -> None:
+    """It is right for huge, tiny and zero y and w."""
+    values(student, reference, X, y * factor, w * factor)
 
 
 def lambda_max(X: Tensor) -> float:
     return float(torch.linalg.matrix_norm(X.double(), 2) ** 2 / len(X))
 
 
-@add_ones.check(
-    "value", basic=True, X=tensor("n d"), always=[{"X": torch.tensor([[0.0, 1.0], [0.0, 1.0]])}]
-)
-def last_column(student: Student, X: Tensor) -> None:
-    """The result is X, and then a column of ones."""
-    expect_close(student.add_ones(X), with_ones(X), scale=0)
-
-
-@loss_gradient.check("value", basic=True, **DATA, w=tensor("d 1"))
-def values(student: Student, X: Tensor, y: Tensor, w: Tensor) -> None:
-    """The gradient is X^T (X w - y) / n."""
-    right, terms = slope(X.double(), y.double(), w.double()), slope(X.abs(), -y.abs(), w.abs())
-    expect_close(student.loss_gradient(X, y, w), right, scale=terms / 10)
-
-
-@loss_gradient.check(
-    "value", cases=6, replay=False, factor=one_of(1e6, 1e-8, 0), **DATA, w=tensor("d 1")
-)
-def extreme_values(student: Student, factor: float, X: Tensor, y: Tensor, w: Tensor) -> None:
-    """It is right for huge, tiny and zero y and w."""
-    values(student, X, y * factor, w * factor)
-
-
 def stable_rate(draw: Draw) -> float:
-    """A power of two, from a quarter to a half of 1 / lambda_max."""
-    return 2.0 ** -int(torch.tensor(lambda_max(draw.inputs["X"])).log2().ceil() + 1)
+    """A short binary fraction, safely below 2 / lambda_max."""
+    power = math.ceil(math.log2(max(lambda_max(draw.inputs["X"]), 1 / 16)))
+    return draw.choose([0.5, 0.25, 1.0, 1.5, 0.5, 0.25, 1 / 32, 2.0**-10]) / 2**power
 
 
-@gradient_descent.check("value", basic=True, **DATA, lr=stable_rate, num_steps=one_of(3, 1, 2, 7))
-def steps(
-    student: Student, X: Tensor, y: Tensor, lr: float, num_steps: int, mistake: str | None = None
+DESCENT: dict[str, Any] = DATA | {
+    "lr": stable_rate,
+    "num_steps": one_of(3, 2, 1, st.integers(2, 5), st.integers(1, 12)),
+}
+
+
+def expect_steps(
+    student: Student, reference: Reference, call: dict[str, Any], mistake: str | None = None
 ) -> None:
-    """Starting from 0, each step subtracts lr times the gradient at the current w."""
+    X, y, lr, num_steps = call.values()
     growth = max(1, lr * lambda_max(X) - 1) ** num_steps  # rounding errors diverge too
-    terms = num_steps * growth * lr * float((X.abs().T @ y.abs()).norm()) / len(X)
-    right = descend(X.double(), y.double(), lr, num_steps)
+    terms = num_steps * growth * lr * float((X.double().abs().T @ y.double().abs()).norm()) / len(X)
+    right = reference.gradient_descent(X, y, lr, num_steps)
     w = student.gradient_descent(X, y, lr, num_steps)
-    expect_close(w, right, "w", scale=terms / 10, mistake=mistake)
+    expect_close(w, right, "w", scale=terms * (0.2 + num_steps / 200), mistake=mistake)
 
 
-@gradient_descent.check("value", cases=1, replay=False, **DATA)
-def no_steps(student: Student, X: Tensor, y: Tensor) -> None:
-    """After no steps, w is still 0."""
-    steps(student, X, y, 0.125, 0)
-
-
-@gradient_descent.check("value", cases=2, replay=False, **DATA)
-def tiny_steps(student: Student, X: Tensor, y: Tensor) -> None:
-    """Every step is taken, however tiny."""
-    steps(student, X, y * 1e-12, 0.01 / lambda_max(X), 120)
-
-
-def round_bowl(draw: Draw) -> Tensor:
-    """Two features and the ones, with curvatures within a factor of 4 of each other."""
-    while torch.linalg.cond(X := with_ones(draw.uniform((6, 2), -2, 2))) > 2:
-        pass
-    return X
-
-
-@gradient_descent.check("convergence", cases=2, X=round_bowl, y=tensor("6 1"))
-def reaches_closed_form(student: Student, X: Tensor, y: Tensor) -> None:
-    """With lr below 2 / lambda_max, descent ends at the closed form."""
-    w = student.gradient_descent(X, y, 1.8 / lambda_max(X), 80)
-    expect_close(w, torch.linalg.pinv(X.double()) @ y.double(), "w")
+@gradient_descent.check("value", basic=True, points=4.5, cases=230, **DESCENT)
+def steps(student: Student, reference: Reference, **call: Any) -> None:
+    """Starting from 0, each step subtracts lr times the gradient at the current w."""
+    expect_steps(student, reference, call)
 
 
 @gradient_descent.check(
-    "convergence", cases=2, X=round_bowl, y=tensor("6 1"), excess=one_of(1.05, 2)
+    "value",
+    points=0.25,
+    cases=10,
+    replay=["device"],
+    always=[{"lr": 0.0, "num_steps": 3}],
+    **DATA,
+    lr=stable_rate,
+    num_steps=0,
 )
-def diverges(student: Student, X: Tensor, y: Tensor, excess: float) -> None:
+def no_steps(student: Student, reference: Reference, **call: Any) -> None:
+    """After no steps, or with an lr of 0, w is still 0."""
+    expect_steps(student, reference, call)
+
+
+@gradient_descent.check(
+    "value", points=0.5, cases=40, replay=["device"], **DESCENT, factor=one_of(1e-12, 1e6, 1e-12)
+)
+def tiny_and_huge_steps(student: Student, reference: Reference, factor: float, **call: Any) -> None:
+    """Every step is taken as it is, however tiny or huge."""
+    expect_steps(student, reference, call | {"y": call["y"] * factor})
+
+
+SLOW = {"X": torch.tensor([[1.0, 2], [-1, 1]]), "y": torch.tensor([[3.0], [1]]), "lr": 2.0**-11}
+
+
+@gradient_descent.check(
+    "contract", points=0.25, replay=False, always=[SLOW | {"num_steps": n} for n in (120, 1100)]
+)
+def many_steps(student: Student, reference: Reference, **call: Any) -> None:
+    """A long run takes all its steps, with the same lr."""
+    expect_steps(student, reference, call)
+
+
+def round_bowl(draw: Draw) -> Tensor:
+    """Its least curvature is more than 0.4 times its greatest."""
+    d = draw.size("2<=d<=4")
+    U, _, V = torch.linalg.svd(draw.uniform((d + draw.integer(1, 3), d)), full_matrices=False)
+    return (U * torch.linspace(4, 3, d) @ V).round(decimals=1)
+
+
+BOWL: dict[str, Any] = {"X": round_bowl, "y": lambda draw: draw.uniform((len(draw.inputs["X"]), 1))}
+
+
+@gradient_descent.check("convergence", points=2, **BOWL)
+def reaches_closed_form(student: Student, X: Tensor, y: Tensor) -> None:
+    """With lr below 2 / lambda_max, descent ends at the closed form."""
+    w = student.gradient_descent(X, y, round(1.35 / lambda_max(X), 3), 18)
+    expect_close(w, torch.linalg.lstsq(X.double(), y.double()).solution, "w")
+
+
+@gradient_descent.check(
+    "convergence",
+    points=1.5,
+    always=[{"excess": 2.0, "num_steps": 30}],
+    **BOWL,
+    excess=one_of(2.0, 1.05, 1.25),
+    num_steps=st.integers(6, 10),
+)
+def diverges(
+    student: Student, reference: Reference, X: Tensor, y: Tensor, excess: float, num_steps: int
+) -> None:
     """With lr above 2 / lambda_max, w moves further away with each step."""
+    lr = round(excess * 2 / lambda_max(X), 3)
     mistake = "You hold w back when it diverges, by stopping, clipping or lowering lr. Let it go."
-    steps(student, X, y, excess * 2 / lambda_max(X), 30, mistake)
+    expect_steps(student, reference, {"X": X, "y": y, "lr": lr, "num_steps": num_steps}, mistake)
 
 
-@add_ones.mistake()
-def ones_first(X: Tensor) -> Tensor:
-    """Your ones are the first column. Here they are the last."""
-    return F.pad(X, (1, 0), value=1)
+ONES = "X.new_ones(len(X), 1)"
 
+add_ones.mistake(
+    "Your ones are the first column. Here they are the last.", edit={f"X, {ONES}": f"{ONES}, X"}
+)
+add_ones.mistake(
+    "Your column is zeros, so its weight would add nothing.", edit={"new_ones": "new_zeros"}
+)
+add_ones.mistake(
+    "You add rows, not a column. Which dim does cat join along?",
+    edit={"dim=1": "dim=0", "(len(X), 1)": ["(len(X), 1)", "(1, X.shape[1])"]},
+)
+add_ones.mistake(
+    "You add as many columns as X has. One is enough.", edit={"(len(X), 1)": "(X.shape)"}
+)
+add_ones.mistake(
+    "Your ones are a plain list, of shape (n,). To be joined to X they must be a column, (n, 1).",
+    edit={"(len(X), 1)": "(len(X))"},
+)
+add_ones.mistake(
+    "You skip the ones when X ends in ones already. Always add the column.",
+    edit={"return ": "return X if (X[:, -1] == 1).all() else "},
+)
 
-@add_ones.mistake()
-def zeros(X: Tensor) -> Tensor:
-    """Your column is zeros, so its weight would add nothing."""
-    return F.pad(X, (0, 1))
+WRONG_GRADIENTS = {
+    "Your gradient is not divided by n.": {" / len(X)": ""},
+    "You divide by the number of features. n is the number of rows.": {"/ len(X)": "/ len(w)"},
+    "Your gradient is half the right one. The 2 from the square cancels the 2 in 2 * n.": {
+        "/ len(X)": "/ len(X) / 2"
+    },
+    "Your gradient is twice the right one. The 2 from the square cancels the 2 in 2 * n.": {
+        "X.T @": "2 * X.T @"
+    },
+    "A sign is wrong. The gradient has X w - y in it and points uphill, so a step subtracts it.": {
+        "X @ w - y": "y - X @ w"
+    },
+    "You multiply the errors by X, where X^T is needed. That runs only when X is square.": {
+        "X.T @": "X @"
+    },
+}
+for message, edit in WRONG_GRADIENTS.items():  # a wrong gradient spoils the descent too
+    loss_gradient.mistake(message, edit=edit)
+    gradient_descent.mistake(message, edit=edit)
 
+UPDATE = "w = w - lr * loss_gradient(X, y, w)"
 
-@add_ones.mistake(shape=[lambda X: (1, X.shape[1]), lambda X: (len(X), 1)])
-def row_of_ones(X: Tensor, *, shape: Callable[[Tensor], tuple[int, int]]) -> Tensor:
-    """You add rows, not a column. Which dim does cat join along?"""
-    return torch.cat([X, X.new_ones(shape(X))])
-
-
-@add_ones.mistake()
-def many_columns(X: Tensor) -> Tensor:
-    """You add as many columns as X has. One is enough."""
-    return torch.cat([X, torch.ones_like(X)], dim=1)
-
-
-def wrong_slope(formula: Slope) -> Slope:
-    """A wrong gradient spoils the descent that uses it too."""
-
-    def descent(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
-        return descend(X, y, lr, num_steps, formula)
-
-    descent.__doc__ = formula.__doc__
-    gradient_descent.mistake()(descent)
-    return loss_gradient.mistake()(formula)
-
-
-@wrong_slope
-def not_averaged(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """Your gradient is not divided by n."""
-    return slope(X, y, w) * len(X)
-
-
-@wrong_slope
-def divided_by_d(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """You divide by the number of features. n is the number of rows."""
-    return slope(X, y, w) * len(X) / len(w)
-
-
-@wrong_slope
-def half_kept(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """Your gradient is half the right one. The 2 from the square cancels the 2 in 2n."""
-    return slope(X, y, w) / 2
-
-
-@wrong_slope
-def doubled(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """Your gradient is twice the right one. The 2 from the square cancels the 2 in 2n."""
-    return slope(X, y, w) * 2
-
-
-@wrong_slope
-def uphill(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """A sign is wrong. The gradient has X w - y in it and points uphill, so a step subtracts it."""
-    return -slope(X, y, w)
-
-
-@wrong_slope
-def no_transpose(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """You multiply the errors by X, where X^T is needed. That runs only when X is square."""
-    return X.mm(torch.addmm(-y, X, w)) / len(X)
-
-
-@gradient_descent.mistake(off=[-1, 1])
-def miscounts(X: Tensor, y: Tensor, lr: float, num_steps: int, *, off: int) -> Tensor:
-    """You take one step too many, or one too few."""
-    return descend(X, y, lr, num_steps + off)
-
-
-@gradient_descent.mistake()
-def one_step(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
-    """You take only one step. Is the `return` inside the loop, or the update outside it?"""
-    return descend(X, y, lr, 1)
-
-
-@gradient_descent.mistake()
-def stale_gradient(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
-    """You use the first gradient for every step. It changes whenever w does."""
-    return num_steps * descend(X, y, lr, 1)
-
-
-@gradient_descent.mistake()
-def one_weight_at_a_time(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
-    """You move one weight before you work out the next one's derivative. Find the whole gradient
-    first, and then move them all."""
-    feedback = torch.eye(X.shape[1]) + lr * curvature(X).tril(-1)
-    return descend(X, y, lr, num_steps, lambda *point: feedback.inverse() @ slope(*point))
-
-
-@gradient_descent.mistake()
-def adds_ones(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
-    """You add a column of ones. Use X as it is: that is left to the caller."""
-    return descend(with_ones(X), y, lr, num_steps)
-
-
-@gradient_descent.mistake()
-def solves(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
-    """You return the closed form, not the w that num_steps steps reach."""
-    return torch.linalg.pinv(X) @ y
-
-
-@gradient_descent.mistake(taken=[0, 1])
-def stops_early(X: Tensor, y: Tensor, lr: float, num_steps: int, *, taken: int) -> Tensor:
-    """You stop early once the steps are small. With small labels they are so from the start."""
-    return descend(X, y, lr, taken if y.abs().max() < 1e-9 else num_steps)
+gradient_descent.mistake(
+    "You take one step too many, or one too few.",
+    edit={"(num_steps)": ["(num_steps - 1)", "(num_steps + 1)"]},
+)
+gradient_descent.mistake(
+    "You take only one step. Is the `return` inside the loop, or the update outside it?",
+    edit={"(num_steps)": "(1)"},
+)
+gradient_descent.mistake(
+    "You use the first gradient for every step. It changes whenever w does.",
+    edit={"(X, y, w)": "(X, y, 0 * w)"},
+)
+gradient_descent.mistake(
+    "Your step does not use lr.", edit={"lr * ": ["", "0.1 * ", "0.03 * ", "0.01 * "]}
+)
+gradient_descent.mistake("Your w starts at 1. Start it at 0.", edit={"new_zeros": "new_ones"})
+gradient_descent.mistake(
+    "You divide by n twice. loss_gradient has done it already.",
+    edit={"lr * ": "lr / len(X) * "},
+)
+gradient_descent.mistake(
+    "You move one weight before you work out the next one's derivative. Find the whole gradient "
+    "first, and then move them all.",
+    edit={UPDATE: "for j in range(len(w)): w[j] -= lr * loss_gradient(X, y, w)[j]"},
+)
+gradient_descent.mistake(
+    "You add a column of ones. Use X as it is: that is left to the caller.",
+    edit={"w = X.new": "X = add_ones(X)\nw = X.new"},
+)
+gradient_descent.mistake(
+    "Your w has two weights, as for the book's data. It needs one for each column of X.",
+    edit={"X.shape[1]": "2"},
+)
+gradient_descent.mistake(
+    "You return the closed form, not the w that num_steps steps reach.",
+    edit={"return w": "return torch.linalg.pinv(X) @ y"},
+)
+gradient_descent.mistake(
+    "You stop early once the steps are small. With small labels they are so from the start.",
+    edit={"(num_steps)": [f"({taken} if y.abs().max() < 1e-9 else num_steps)" for taken in (0, 1)]},
+)

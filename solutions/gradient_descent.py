@@ -4,13 +4,13 @@ The bias needs no code of its own. Give X one more column, all ones: the weight
 of that column is added to every prediction, so it is the bias. The model is
 then just X w, and its loss on all n examples is
 
-    L(w) = |y - X w|^2 / 2n        |v|^2 is the sum of the squares in v
+    L(w) = |y - X w|**2 / (2 * n)        |v|**2 is the sum of the squares in v
 
 The gradient lists the derivative of L for each weight. Weight j moves example
 i's prediction at the rate X[i, j], so by the chain rule its derivative is the
 mean over i of X[i, j] times that example's error. For all weights at once:
 
-    gradient = X^T (X w - y) / n
+    gradient = X^T (X w - y) / n              X^T is the transpose of X
 
 Full-batch descent repeats w <- w - lr * gradient, with no shuffling or noise.
 
@@ -20,6 +20,8 @@ largest eigenvalue of X^T X / n: the most that this matrix stretches any vector.
 While lr < 2 / lambda_max, the distance shrinks and w ends at the closed form.
 Past that, each step overshoots by more than the last, and w diverges. Try both
 on the last example below, where lambda_max = 1.
+
+In the book: https://d2l.ai/chapter_optimization/gd.html
 """
 
 import torch
@@ -29,9 +31,6 @@ from torch import Tensor
 def add_ones(X: Tensor) -> Tensor:
     """Return the (n, d) tensor X with a last column of ones: (n, d + 1).
 
-    - The result has the dtype (float32 or float64) and the device of X.
-    - Leave X unchanged. It need not be contiguous, and n or d may be 1.
-
     >>> add_ones(torch.tensor([[2.0, 3.0], [4.0, 5.0]]))
     tensor([[2., 3., 1.],
             [4., 5., 1.]])
@@ -40,13 +39,9 @@ def add_ones(X: Tensor) -> Tensor:
 
 
 def loss_gradient(X: Tensor, y: Tensor, w: Tensor) -> Tensor:
-    """Return the (d, 1) gradient of |y - X w|^2 / 2n with respect to w.
+    """Return the (d, 1) gradient of |y - X w|**2 / (2 * n) with respect to w.
 
     X: (n, d), used as it is: add no column. y: (n, 1). w: (d, 1).
-
-    - It is right for tiny, huge or zero y and w too.
-    - The result has the dtype (float32 or float64) and device of the inputs.
-    - Leave the inputs unchanged. They need not be contiguous; n or d may be 1.
 
     Not allowed: autograd.
 
@@ -62,10 +57,8 @@ def gradient_descent(X: Tensor, y: Tensor, lr: float, num_steps: int) -> Tensor:
 
     X: (n, d), used as it is: the caller adds any ones. y: (n, 1).
 
-    - Take every step as it is, even if the steps are tiny or w diverges.
-      num_steps may be 0.
-    - w has the dtype (float32 or float64) and the device of the inputs.
-    - Leave the inputs unchanged. They need not be contiguous; n or d may be 1.
+    Take every step as it is, even if the steps are tiny or w diverges.
+    num_steps may be 0.
 
     Not allowed: autograd.
 
