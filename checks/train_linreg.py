@@ -1,17 +1,29 @@
-"""The contract leaves the start and the order free. Labels in the millions make the start too small
-to matter, and each check of the steps either makes the order irrelevant or tries every order."""
+"""The contract leaves the start and the order free. Huge labels make the start too small to matter,
+and copies of one example, or a single batch, do the same for the order."""
 
-import functools
 import itertools
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from grader.kit import Draw, Part, Student, expect, expect_close, expect_tensor, expect_tuple
-from grader.kit.expect import array
+from grader.kit import (
+    Draw,
+    Message,
+    Part,
+    Reference,
+    Student,
+    expect,
+    expect_close,
+    expect_tensor,
+    expect_tuple,
+    one_of,
+    size,
+    tensor,
+)
 
 HINTS = [
     "Make w and b once, before both loops, with the dtype and device of features.",
@@ -20,39 +32,108 @@ HINTS = [
 ]
 
 SOLVERS = ["lstsq", "solve", "cholesky_solve", "lu_solve", "inv", "inverse", "pinv", "pinverse"]
-train_linreg = Part("train_linreg", banned=["torch.optim.*", *SOLVERS])
+train_linreg = Part("train_linreg", banned=["torch.optim.*", *SOLVERS], is_random=True)
 
-Fit = tuple[Tensor, Tensor, list[float]]
-Train = Callable[..., Fit]
-Epoch = list[list[int]]  # the rows of each batch
-ONE_BATCH = "You note the loss of one batch only, such as the last. Work it out on all the data."
-START = 0.07  # a normal start with std 0.01 puts a weight beyond this once in 4e11 times
+Train = Callable[..., tuple[Tensor, Tensor, list[float]]]
+Call = tuple[Tensor, Tensor, float, int, int]
+HUGE = 1e7
 
 
-def fit_in(result: Any, d: int, num_epochs: int) -> Fit:
-    w, b, losses = expect_tuple(result, "w, b, losses")
-    expect(isinstance(losses, list), "losses is not a list.", got=losses)
-    extra = "You note too many losses. Note one after each epoch's last batch, and no others."
-    missing = "You note too few losses. Is the append outside the loop, or do you stop early?"
-    message = f"losses has length {len(losses)}, not {num_epochs}."
-    expect(len(losses) <= num_epochs, message, mistake=extra)
-    expect(len(losses) >= num_epochs, message, mistake=missing)
-    tensors = "Your losses are tensors, where Python floats are wanted. What does .item() do?"
-    for loss in losses:
-        mistake = tensors if isinstance(loss, Tensor) else None
-        expect(type(loss) is float, "A loss is not a Python float.", got=losses, mistake=mistake)
-    return expect_tensor(w, (d, 1), "w"), expect_tensor(b, (1,), "b"), losses
+def problem(draw: Draw, features: Tensor, labels: Tensor, batch_size: int) -> Call:
+    """Its lr is a power of two that is safe for any batch."""
+    power = math.ceil(math.log2(features.square().sum(dim=1).max() + 1))
+    lr = draw.choose([1 / 4, 1 / 8, 1 / 32]) / 2**power
+    return features, labels, lr, draw.choose([2, 1, 3, 2, 1, 1, 4]), batch_size
 
 
-def on_zeros(train_linreg: Train, d: int) -> Fit:
-    return train_linreg(torch.zeros(2, d), torch.zeros(2, 1), 0.125, 3, 2)
+def copies(draw: Draw, n: int, batch_size: int) -> Call:
+    x, y = draw.tensor("1 d"), draw.tensor("1 1", -9, 9) * HUGE
+    return problem(draw, x.repeat(n, 1), y.repeat(n, 1), batch_size)
 
 
-@train_linreg.check("value", basic=True, replay=False, always=[{"d": 3}, {"d": 1000}])
-def start(student: Student, d: int) -> None:
+def whole_batches(draw: Draw) -> Call:
+    batch_size = draw.size("k")
+    return copies(draw, batch_size * draw.choose([2, 1, 3]), batch_size)
+
+
+def with_short_batch(draw: Draw) -> Call:
+    batch_size = draw.size("2<=k")
+    n = batch_size * draw.choose([1, 0, 2]) + draw.integer(1, batch_size - 1)
+    return copies(draw, n, batch_size)
+
+
+def one_batch(draw: Draw) -> Call:
+    X, y = draw.tensor("n d"), draw.tensor("n 1", -9, 9) * HUGE
+    return problem(draw, X, y, len(X) + draw.choose([0, 0, 1, 10]))
+
+
+def weights_of(
+    train_linreg: Train, features: Tensor, labels: Tensor, lr: float, epochs: int, batch_size: int
+) -> Any:
+    w, b, _ = train_linreg(features, labels, lr, epochs, batch_size)
+    return w, b
+
+
+def expect_steps(student: Student, call: Call, *rights: tuple[Tensor, Tensor]) -> None:
+    """w and b are those of the nearest of the right results."""
+    X, y, lr, epochs, batch_size = call
+    w, b = student.run(weights_of, *call)
+    w, b = expect_tensor(w, (X.shape[1], 1), "w"), expect_tensor(b, (1,), "b")
+    right_w, right_b = min(rights, key=lambda right: (right[0] - w).norm() + (right[1] - b).norm())
+    step = lr * float(y.abs().max()) * max(1, float(X.abs().max()))
+    terms = step * epochs * math.ceil(len(X) / batch_size)
+    start = 6 * len(w) ** 0.5  # one that is too large has a check of its own
+    is_stuck = w.double().norm() < 0.07 * len(w) ** 0.5 and not b.any()
+    stuck = "w and b do not move. Is the step missing, or does it change other tensors?"
+    mistake = stuck if is_stuck and len(X) >= batch_size else None
+    expect_close(w, right_w, "w", scale=terms / 5, slack=start, mistake=mistake)
+    expect_close(b, right_b, "b", scale=terms / 5, slack=start, mistake=mistake)
+
+
+@train_linreg.check("value", basic=True, points=1.5, cases=70, call=whole_batches)
+def steps(student: Student, reference: Reference, call: Call) -> None:
+    """Each batch makes one step down its mean gradient. (The examples are alike and the labels
+    huge, so that your order and your start do not matter.)"""
+    expect_steps(student, call, reference.run(weights_of, *call))
+
+
+@train_linreg.check(
+    "value", basic=True, points=0.75, cases=10, replay=["device"], call=whole_batches
+)
+def first_step(student: Student, reference: Reference, call: Call) -> None:
+    """The very first step is lr times the batch's mean gradient, downhill."""
+    X, y, lr, _, batch_size = call
+    steps(student, reference, (X[:batch_size], y[:batch_size], lr, 1, batch_size))
+
+
+@train_linreg.check("value", points=0.5, cases=30, replay=["device"], call=with_short_batch)
+def short_batch(student: Student, reference: Reference, call: Call) -> None:
+    """A short last batch makes a step too."""
+    X, y, lr, epochs, batch_size = call
+    count = math.ceil(len(X) / batch_size)
+    by_own_size = reference.run(weights_of, X[:count], y[:count], lr, epochs, 1)
+    expect_steps(student, call, by_own_size, reference.run(weights_of, *call))
+
+
+def on_zeros(train_linreg: Train, labels: Tensor, d: int) -> Any:
+    w, b, _ = train_linreg(labels.new_zeros(2, d), labels, 0.125, 1, 2)
+    return w, b
+
+
+@train_linreg.check(
+    "value",
+    points=0.5,
+    cases=10,
+    replay=["device"],
+    always=[{"d": 1000}],
+    labels=torch.zeros(2, 1),
+    d=size("d"),
+)
+def start(student: Student, labels: Tensor, d: int) -> None:
     """On data that is all 0 nothing moves, so w is still near zero and b is zero."""
-    w, b, _ = fit_in(student.run(on_zeros, d), d, 3)
-    expect(w.isfinite().all() and b.isfinite().all(), "w or b is NaN or infinite.", got=(w, b))
+    w, b = student.run(on_zeros, labels, d)
+    w, b = expect_tensor(w, (d, 1), "w"), expect_tensor(b, (1,), "b")
+    expect(w.isfinite().all() and b.isfinite().all(), "w or b is NaN or infinite.")
     # Laurent and Massart's bound for a sum of squares: a fair start fails once in 1e10 times.
     largest = 0.01 * (d + 2 * (23 * d) ** 0.5 + 2 * 23) ** 0.5
     mistake = "Your weights start too large. Scale the random numbers down, or start from zeros."
@@ -60,224 +141,204 @@ def start(student: Student, d: int) -> None:
     expect(not b.any(), "b is not zero.", got=b, mistake="Your bias does not start at zero.")
 
 
-def descend(
-    X: Tensor, y: Tensor, lr: float, epochs: Any, divisor: int | None = None, uncleared: float = 0
-) -> Fit:
-    """SGD on the given batches. `uncleared` is the share of a gradient that outlives its step."""
-    A, target = np.hstack([array(X), np.ones(y.shape)]), array(y)
-    weights, slope, losses = np.zeros((A.shape[1], 1)), 0.0, []
-    for epoch in epochs:
-        for rows in epoch:
-            slope = uncleared * slope + A[rows].T @ (A[rows] @ weights - target[rows])
-            weights -= lr * slope / (divisor or len(rows))
-        losses.append(float(np.mean((A @ weights - target) ** 2) / 2))
-    return torch.from_numpy(weights[:-1]), torch.from_numpy(weights[-1]), losses
-
-
-def in_order(n: int, batch_size: int) -> Epoch:
-    return [rows.tolist() for rows in torch.arange(n).split(batch_size)]
-
-
-def every_order(rows: set[int], batch_size: int) -> Iterator[Epoch]:
-    for batch in itertools.combinations(sorted(rows), min(batch_size, len(rows))):
-        rest = rows - set(batch)
-        for later in every_order(rest, batch_size) if rest else [[]]:
-            yield [list(batch), *later]
-
-
-@functools.lru_cache(maxsize=256)  # tensors count by identity, and all answers get the same cases
-def right_fits(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> list[Fit]:
-    """One for each choice of orders, and each way to divide a short batch."""
-    n, are_alike = len(y), not X.diff(dim=0).any() and not y.diff(dim=0).any()
-    orders = [in_order(n, size)] if are_alike else every_order(set(range(n)), size)
-    divisors = [None, size] if n % size else [None]
-    runs = itertools.product(itertools.product(orders, repeat=epochs), divisors)
-    return [descend(X, y, lr, run, divisor) for run, divisor in runs]
-
-
-def is_loss_of_a_batch(fit: Fit, X: Tensor, y: Tensor) -> bool:
-    """Whether the last loss is that of the final w and b, but on one or two examples alone."""
-    each = (array(X) @ array(fit[0]) + array(fit[1]) - array(y)) ** 2 / 2
-    on_all, *on_few = np.isclose(np.append(each.mean(), (each + each.T) / 2), fit[2][-1])
-    return len(y) <= 4 and any(on_few) and not on_all  # among many, one would fit by chance
-
-
-def expect_steps(student: Student, X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> None:
-    """The result is that of SGD with some order in each epoch."""
-    w, b, losses = fit_in(student.train_linreg(X, y, lr, epochs, size), X.shape[1], epochs)
-    step, first_loss = lr * float(y.abs().max()), float(y.square().mean()) / 2
-    fits = right_fits(X, y, lr, epochs, size)
-    ws, bs, noted = zip(*fits, strict=True)
-    apart = (torch.stack(ws) - w).abs().amax((1, 2)) + (torch.stack(bs) - b).abs().amax(1)
-    distances = array(apart) / step + abs(np.subtract(noted, losses)).max(axis=1) / first_loss
-    right = fits[distances.argmin()]
-    mistake = ONE_BATCH if is_loss_of_a_batch((w, b, losses), X, y) else None
-    expect_close(w, right[0], "w", scale=step, slack=START * len(w) ** 0.5, mistake=mistake)
-    expect_close(b, right[1], "b", scale=step, slack=START * len(w) ** 0.5, mistake=mistake)
-    for epoch, loss in enumerate(losses):
-        expect_close(
-            loss, right[2][epoch], f"losses[{epoch}]", scale=first_loss / 2, mistake=mistake
-        )
-
-
-def sizes(*cases: tuple[int, int, int]) -> list[dict[str, Any]]:
-    return [dict(zip(["n", "epochs", "size"], case, strict=True)) for case in cases]
+def one_weight_each(train_linreg: Train, labels: Tensor, epochs: int, batch_size: int) -> Tensor:
+    features = torch.eye(len(labels)).to(labels)
+    w, _, _ = train_linreg(features, labels, batch_size / 10_000, epochs, batch_size)
+    return w
 
 
 @train_linreg.check(
-    "value", basic=True, replay=False, always=sizes((1, 1, 1), (2, 1, 1), (4, 2, 2), (24, 4, 12))
+    "value",
+    points=0.75,
+    cases=20,
+    replay=["device"],
+    always=[{"n": 24, "batch_size": 6}],
+    n=size("2<=n<=12"),
+    batch_size=one_of(2, 3, 4, 5, 1),
 )
-def steps(student: Student, n: int, epochs: int, size: int) -> None:
-    """Each batch makes one step down its mean gradient, and each epoch notes its final loss."""
-    X, y = torch.tensor([[1.0, -2.0]] * n), torch.full((n, 1), 4e6)  # alike, so any order will do
-    expect_steps(student, X, y, 0.015625, epochs, size)
-
-
-@train_linreg.check(
-    "value", basic=True, replay=False, always=sizes((3, 1, 2), (2, 2, 5), (23, 2, 10))
-)
-def short_batch(student: Student, n: int, epochs: int, size: int) -> None:
-    """A short last batch makes a step too."""
-    steps(student, n, epochs, size)
-
-
-def one_weight_each(train_linreg: Train, labels: Tensor, num_epochs: int) -> Fit:
-    return train_linreg(torch.eye(len(labels)), labels, 3 / 10_000, num_epochs, 3)
-
-
-@train_linreg.check(
-    "value", basic=True, replay=False, always=[{"n": 6, "epochs": 1}, {"n": 24, "epochs": 2}]
-)
-def every_example(student: Student, n: int, epochs: int) -> None:
+def every_example(student: Student, n: int, batch_size: int) -> None:
     """Each epoch uses every example once. Here each has a weight of its own, which one use moves
     by about its label / 10,000."""
-    labels = 1e6 + 1e5 * torch.arange(n)[:, None]
-    w = fit_in(student.run(one_weight_each, labels, epochs), n, epochs)[0].double()
+    labels, short = 1e6 + 1e5 * torch.arange(n)[:, None], n % batch_size
+    epochs = 1 if short else 2
+    w = expect_tensor(student.run(one_weight_each, labels, epochs, batch_size), (n, 1), "w")
     right, mistake = epochs * labels.double() / 10_000, None
-    uses = epochs * w / right
+    uses = (epochs * w / right).flatten()
+    if short and uses.max() > 1.1:  # the short batch is divided by its own size
+        right[uses.topk(short).indices] *= batch_size / short
     if (uses - uses.round()).abs().max() < 0.04:
         mistake = "You use some examples too often and others too seldom. Shuffle once an epoch."
-    elif w.min() > 0 and abs(w.sum() / right.sum() - 1) < 0.02:
+    elif not short and w.min() > 0 and abs(w.sum() / right.sum() - 1) < 0.02:
         mistake = "Examples meet other examples' labels: two shuffles, or an (n, n) broadcast."
     expect_close(w, right, "w", slack=0.02 * right, mistake=mistake)
 
 
-def problem(draw: Draw) -> tuple[Tensor, Tensor, float, int, int]:
-    """Small enough to try every order, or else one batch."""
-    X, y = draw.uniform("n d"), (100 * draw.uniform("n 1", -9, 9)).round() * 1e4
-    size = draw.choose([2, 3]) if len(y) <= 4 else len(y)
-    return X, y, draw.choose([0.015625, 0.0078125]), 2, size
+@train_linreg.check("value", points=1, cases=60, call=one_batch)
+def full_batch(student: Student, reference: Reference, call: Call) -> None:
+    """When one batch holds all the examples, each epoch makes one step down their gradient."""
+    by_own_size = reference.run(weights_of, *call[:-1], len(call[0]))
+    expect_steps(student, call, by_own_size, reference.run(weights_of, *call))
 
 
-@train_linreg.check("value", basic=True, cases=8, call=problem)
-def any_order(student: Student, call: tuple[Tensor, Tensor, float, int, int]) -> None:
-    """w, b and the losses are those of SGD for some order of the examples. (Expected is the
-    nearest such result.)"""
-    expect_steps(student, *call)
+def losses_in(result: Any, epochs: int) -> list[float]:
+    losses = expect_tuple(result, "w, b, losses")[2]
+    expect(isinstance(losses, list), "losses is not a list.", got=losses)
+    extra = "You note too many losses. Note one after each epoch's last batch, and no others."
+    missing = "You note too few losses. Is the append outside the loop, or do you stop early?"
+    said = Message("losses has length {got}, not {right}.", got=len(losses), right=epochs)
+    mistake: str | None = extra if len(losses) > epochs else missing
+    expect(len(losses) == epochs, said, got=losses, mistake=mistake)
+    tensors = "Your losses are tensors, where Python floats are wanted. What does .item() do?"
+    for loss in losses:
+        mistake = tensors if isinstance(loss, Tensor) else None
+        expect(type(loss) is float, "A loss is not a Python float.", got=losses, mistake=mistake)
+    return losses
 
 
-@train_linreg.check("value", replay=False)
-def long_run(student: Student) -> None:
-    """Every epoch runs, with the same lr, even where that is too large and the loss rises."""
-    expect_steps(student, torch.tensor([[1.0, -2.0]]), torch.tensor([[4e6]]), 0.3359375, 24, 1)
+@train_linreg.check("value", points=1, cases=30, call=whole_batches)
+def epoch_losses(student: Student, reference: Reference, call: Call) -> None:
+    """losses has one Python float for each epoch: the mean loss at that epoch's end."""
+    X, y, _, epochs, _ = call
+    right = reference.train_linreg(*call)[2]
+    start = 0.07 * float(X[0].abs().sum())  # what it may add to a prediction
+    label = float(y.abs().max())
+    for k, loss in enumerate(losses_in(student.train_linreg(*call), epochs)):
+        what, slack = Message("losses[{k}]", k=k), start * (2 * label + start)
+        expect_close(loss, right[k], what, scale=label**2 / 4, slack=slack)
 
 
-def houses(train_linreg: Train, seed: int) -> Any:
-    Z = torch.randn(1000, 3, generator=torch.Generator().manual_seed(seed))
-    X, y = Z[:, :2].clone(), Z @ torch.tensor([[2], [-3.4], [0.01]]) + 4.2
-    return train_linreg(X, y, 0.3, 3, 100), X, y
+def ordinary(draw: Draw) -> Call:
+    X, y = draw.tensor("n d"), draw.tensor("n 1") * draw.choose([1, 1e-3])
+    return problem(draw, X, y, max(len(X) // 3, draw.choose([2, 3, 1, 4])))
 
 
-@train_linreg.check("convergence", cases=1, seed=lambda draw: int(draw.rng.integers(1000)))
-def recovers(student: Student, seed: int) -> None:
-    """It finds w = [2, -3.4] and b = 4.2 within 0.01, and the last loss is theirs."""
-    result, X, y = student.run(houses, seed)
-    w, b, losses = fit_in(result, 2, 3)
-    # The noise leaves each parameter a spread of 0.0005, so 0.01 is never missed by bad luck.
-    expect_close(w, torch.tensor([[2], [-3.4]]), "w", slack=0.01)
-    expect_close(b, torch.tensor([4.2]), "b", slack=0.01)
-    loss = float((X.double() @ w.double() + b - y).square().mean() / 2)
-    is_rounded = losses[-1] == round(losses[-1], 6)
-    mistake = "You round the losses. Leave that to whoever prints them." if is_rounded else None
-    expect_close(losses[-1], loss, "The last loss", scale=0, slack=loss / 2000, mistake=mistake)
+def wrong_loss(loss: float, each: list[float], batch_size: int) -> str | None:
+    """`each` holds the examples' own losses."""
+    if loss and any(loss == round(sum(each) / len(each), digits) for digits in range(2, 7)):
+        return "You round the losses. Leave that to whoever prints them."
+    last = len(each) % batch_size or batch_size
+    batches = itertools.combinations(each if len(each) <= 6 else [], last)  # or one fits by chance
+    if loss and any(math.isclose(loss, sum(batch) / last, rel_tol=2e-5) for batch in batches):
+        return "You note the loss of one batch only, such as the last. Work it out on all the data."
+    return None
 
 
-def plain(X: Tensor, y: Tensor, lr: float, epochs: int, size: int, **faults: Any) -> Fit:
-    return descend(X, y, lr, [in_order(len(y), size)] * epochs, **faults)
+@train_linreg.check("value", points=0.75, cases=40, replay=["device"], call=ordinary)
+def last_loss(student: Student, call: Call) -> None:
+    """The last loss is that of the w and b that you return, on all the data."""
+    X, y, _, epochs, batch_size = call
+    X, y = X.double(), y.double()
+    result = student.train_linreg(*call)
+    loss = losses_in(result, epochs)[-1]
+    w = expect_tensor(result[0], (X.shape[1], 1), "w").double()
+    b = expect_tensor(result[1], (1,), "b").double()
+    each = F.mse_loss(F.linear(X, w.T, b), y, reduction="none").flatten() / 2
+    terms = F.mse_loss(F.linear(X.abs(), w.abs().T, b.abs()), -y.abs())
+    mistake = wrong_loss(loss, each.tolist(), batch_size)
+    expect_close(loss, float(each.mean()), "The last loss", scale=terms / 10, mistake=mistake)
 
 
-@train_linreg.mistake()
-def divided_twice(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> Fit:
-    """You divide by the batch size twice: once in a mean, and again in the step."""
-    return plain(X, y, lr / size, epochs, size)
+ONE = torch.tensor([[1.0, -2.0]]), torch.tensor([[4 * HUGE]])
+RUNS = [(*ONE, 0.3359375, 24, 1), (*ONE, 2.0**-10, 60, 1), (*ONE, 0.0, 2, 1)]
 
 
-@train_linreg.mistake()
-def not_divided(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> Fit:
-    """You step down the summed loss, and never divide by the batch size."""
-    return plain(X, y, lr, epochs, size, divisor=1)
+@train_linreg.check("contract", points=0.25, replay=False, always=[{"call": run} for run in RUNS])
+def any_run(student: Student, reference: Reference, call: Call) -> None:
+    """Every epoch runs with the given lr, even if that is 0, or so large that the loss rises."""
+    epoch_losses(student, reference, call)
 
 
-@train_linreg.mistake(factors=[(2, 1), (2, 2), (1, 2)])
-def not_halved(X: Tensor, y: Tensor, lr: float, *rest: int, factors: tuple[int, int]) -> Fit:
-    """The half is missing from the squared error, in the steps or in the losses that you note."""
-    w, b, losses = plain(X, y, factors[0] * lr, *rest)
-    return w, b, [factors[1] * loss for loss in losses]
+def fitted(train_linreg: Train, true_w: Tensor, true_b: Tensor) -> Any:
+    features = torch.randn(300, len(true_w)).to(true_w)
+    labels = torch.nn.functional.linear(features, true_w.T, true_b)
+    labels += 0.01 * torch.randn_like(labels)
+    w, b, _ = train_linreg(features, labels, 0.8, 5, 100)
+    return w, b
 
 
-@train_linreg.mistake()
-def loss_summed(X: Tensor, y: Tensor, *rest: Any) -> Fit:
-    """You note the sum of the losses. Their mean is wanted."""
-    w, b, losses = plain(X, y, *rest)
-    return w, b, [len(y) * loss for loss in losses]
+@train_linreg.check("convergence", points=2, true_w=tensor("2<=d<=3 1"), true_b=tensor("1"))
+def recovers(student: Student, true_w: Tensor, true_b: Tensor) -> None:
+    """From noisy data, it finds the true w and b within 0.01."""
+    w, b = student.run(fitted, true_w, true_b)
+    # The noise leaves each parameter a spread below 0.001, so 0.01 is never missed by bad luck.
+    expect_close(w, true_w, "w", slack=0.01)
+    expect_close(b, true_b, "b", slack=0.01)
 
 
-@train_linreg.mistake(kept=[slice(None), slice(-1, None)])
-def loss_too_early(X: Tensor, y: Tensor, lr: float, epochs: int, size: int, *, kept: slice) -> Fit:
-    """You note the batches' losses, from before their steps. Work the loss out afresh, on all the
-    data, once the epoch has ended."""
-    w, b, before = descend(X, y, lr, [[], *([rows] for rows in in_order(len(y), size) * epochs)])
-    return w, b, np.reshape(before[:-1], (epochs, -1))[:, kept].mean(axis=1).tolist()
+BATCHES = "for X, y in "
+CUT, DIVISOR = "data_iter(batch_size", "lr, batch_size)"
+ON_ALL = "squared_loss(linreg(features, w, b), labels)"
+CLEAR = "p.grad.zero_()"
 
-
-@train_linreg.mistake()
-def never_cleared(*call: Any) -> Fit:
-    """You never clear the gradients, so each backward adds to all the earlier ones."""
-    return plain(*call, uncleared=1)
-
-
-@train_linreg.mistake()
-def uphill(X: Tensor, y: Tensor, lr: float, *rest: int) -> Fit:
-    """You step uphill. Subtract the gradient, whose error is y_hat - y."""
-    return plain(X, y, -lr, *rest)
-
-
-@train_linreg.mistake(rate=[0.01, 0.03, 0.1])
-def ignores_lr(X: Tensor, y: Tensor, lr: float, *rest: int, rate: float) -> Fit:
-    """Your step uses a fixed learning rate, not lr."""
-    return plain(X, y, rate, *rest)
-
-
-@train_linreg.mistake(divisor=[None, 10])
-def ignores_size(X: Tensor, y: Tensor, lr: float, epochs: int, _: int, *, divisor: Any) -> Fit:
-    """Your batches have size 10, whatever batch_size is."""
-    return plain(X, y, lr, epochs, 10, divisor=divisor)
-
-
-@train_linreg.mistake(piled_up=[False, True])
-def one_step(X: Tensor, y: Tensor, lr: float, epochs: int, size: int, *, piled_up: bool) -> Fit:
-    """You make only one step an epoch. Each batch needs its own, inside the loop over batches."""
-    return plain(X, y, lr, epochs, len(y), divisor=size if piled_up else None)
-
-
-@train_linreg.mistake()
-def drops_last(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> Fit:
-    """You drop the short last batch, as n // batch_size batches do."""
-    return descend(X, y, lr, [in_order(len(y), size)[: len(y) // size]] * epochs)
-
-
-@train_linreg.mistake()
-def first_epoch_only(X: Tensor, y: Tensor, lr: float, epochs: int, size: int) -> Fit:
-    """Only one epoch counts. Each needs a new iterator of batches, but not a new w and b."""
-    w, b, losses = plain(X, y, lr, 1, size)
-    return w, b, losses * epochs
+train_linreg.mistake(
+    "You divide by the batch size twice: once in a mean, and again in the step.",
+    edit={"loss.sum()": "loss.mean()"},
+)
+train_linreg.mistake(
+    "Your steps are batch_size times too large. Either you never divide the summed loss by the "
+    "batch size, or shapes (n,) and (n, 1) met in it and broadcast to (n, n).",
+    edit={DIVISOR: "lr, 1)"},
+)
+train_linreg.mistake(
+    "You divide a batch's loss by the number of all examples. Divide by the batch size.",
+    edit={DIVISOR: "lr, len(labels))"},
+)
+train_linreg.mistake(
+    "The half is missing from the squared error, in the steps or in the losses that you note.",
+    edit=[{".backward()": ".mul(2).backward()"}, {".item()": ".item() * 2"}],
+)
+train_linreg.mistake(
+    "You note the sum of the losses. Their mean is wanted.", edit={".mean()": ".sum()"}
+)
+train_linreg.mistake(
+    "You note the batches' losses, from before their steps. Work the loss out afresh, on all the "
+    "data, once the epoch has ended.",
+    edit=[
+        {ON_ALL: "loss"},
+        {
+            BATCHES: f"seen = []\n{BATCHES}",
+            "sgd([": "seen += [loss]\nsgd([",
+            ON_ALL: "torch.cat(seen)",
+        },
+    ],
+)
+train_linreg.mistake(
+    "You never clear the gradients, so each backward adds to all the earlier ones.",
+    edit={CLEAR: "pass"},
+)
+train_linreg.mistake(
+    "You clear the gradients only once an epoch. They must be cleared after each step.",
+    edit={CLEAR: "pass", BATCHES: f"w.grad = b.grad = None\n{BATCHES}"},
+)
+train_linreg.mistake(
+    "You step uphill. Subtract the gradient, whose error is y_hat - y.", edit={"p -= ": "p += "}
+)
+train_linreg.mistake("Only w makes steps. b needs them too.", edit={"[w, b]": "[w]"})
+train_linreg.mistake(
+    "Your step uses a fixed learning rate, not lr.",
+    edit={"], lr,": ["], 0.03,", "], 0.01,", "], 0.1,"]},
+)
+train_linreg.mistake(
+    "Your batches have size 10, as in the book, whatever batch_size is.",
+    edit={CUT: "data_iter(10", DIVISOR: ["lr, 10)", "lr, len(y))", DIVISOR]},
+)
+train_linreg.mistake(
+    "You train for 3 epochs, as the book does. Use num_epochs.", edit={"(num_epochs)": "(3)"}
+)
+train_linreg.mistake(
+    "Your w has two weights, as in the book. It needs one for each column of features.",
+    edit={"features.shape[1]": "2"},
+)
+train_linreg.mistake(
+    "You make only one step an epoch. Each batch needs its own, inside the loop over batches.",
+    edit=[{"    sgd([": "sgd(["}, {CUT: "data_iter(len(labels)", DIVISOR: "lr, len(labels))"}],
+)
+train_linreg.mistake(
+    "You drop the short last batch, as n // batch_size batches do.",
+    edit={"loss = ": "if len(y) < batch_size: break\nloss = "},
+)
+train_linreg.mistake(
+    "Only one epoch counts. Each needs a new iterator of batches, but not a new w and b. Or is the "
+    "`return` inside the loop?",
+    edit={"(num_epochs)": "(1)"},
+)

@@ -17,6 +17,8 @@ divides by batch_size, so it expects the sum: do not divide twice.
 
 Your earlier work is there to be used: `from sgd import sgd`, and likewise
 data_iter, linreg and squared_loss. Every later model trains in this same loop.
+
+In the book: https://d2l.ai/chapter_linear-regression/linear-regression-scratch.html
 """
 
 import torch
@@ -32,22 +34,18 @@ def train_linreg(
 ) -> tuple[Tensor, Tensor, list[float]]:
     """Fit X w + b by minibatch SGD, and return (w, b, losses).
 
-    features: (n, d). labels: (n, 1), which may be in the millions. w: (d, 1).
-    b: (1,). n, d or batch_size may be 1, and batch_size may be larger than n.
+    features: (n, d). labels: (n, 1). w: (d, 1). b: (1,). batch_size may be
+    larger than n.
 
     - w starts near zero (standard deviation 0.01 or less), and b at zero.
     - Each epoch uses every example once, in any order.
-    - Each batch makes one step of lr times the gradient of (y_hat - y)^2 / 2,
+    - Each batch makes one step of lr times the gradient of (y_hat - y)**2 / 2,
       averaged over the batch. A short last batch may be divided by its own
       size or by batch_size.
     - losses is a list of one Python float for each epoch: the mean of
-      (y_hat - y)^2 / 2 over all the data, at that epoch's end.
-    - w and b have the dtype (float32 or float64) and the device of features.
-    - Leave the inputs unchanged. They need not be contiguous.
+      (y_hat - y)**2 / 2 over all the data, at that epoch's end.
 
     Not allowed: torch.optim, and solvers such as lstsq, solve and inverse.
-
-    With noise of 0.01 in these labels too, each parameter is found within 0.01:
 
     >>> X = torch.randn(1000, 2)
     >>> y = X @ torch.tensor([[2.0], [-3.4]]) + 4.2
@@ -60,7 +58,8 @@ def train_linreg(
     losses = []
     for _ in range(num_epochs):
         for X, y in data_iter(batch_size, features, labels):
-            squared_loss(linreg(X, w, b), y).sum().backward()
+            loss = squared_loss(linreg(X, w, b), y)
+            loss.sum().backward()
             sgd([w, b], lr, batch_size)
         with torch.no_grad():
             losses.append(squared_loss(linreg(features, w, b), labels).mean().item())
