@@ -16,8 +16,10 @@ find it. forward says what net(X) computes.
 Layers start with random numbers of torch's choosing. To choose your own, fill
 a parameter in place: nn.init.normal_(p, std=...) or nn.init.zeros_(p).
 
-A new layer is float32 on the CPU. Leave it so: whoever has other data moves the
-whole model, with net.to(...).
+Make your layers in the plain way. A caller who wants the model on a GPU, say,
+moves all of it at once, with net.to(...).
+
+In the book: https://d2l.ai/chapter_linear-regression/linear-regression-concise.html
 """
 
 import torch
@@ -30,10 +32,9 @@ Loader = DataLoader[tuple[Tensor, ...]]
 def load_array(features: Tensor, labels: Tensor, batch_size: int, shuffle: bool = True) -> Loader:
     """Return a DataLoader of batches (X, y), from (n, d) and (n, 1) tensors.
 
-    - Each pass has every example once, in batches of batch_size. The last may
-      be short. The order is new on each pass if shuffle is true, else as given.
-    - Batches keep the dtype (float32 or float64) and the device of the inputs.
-    - Leave the inputs unchanged. They need not be contiguous.
+    Each pass has every example once, in batches of batch_size. The last may be
+    short. If shuffle is true, the order is new on each pass. If it is false,
+    the examples come in the given order.
 
     >>> [len(y) for X, y in load_array(torch.ones(5, 3), torch.ones(5, 1), 2)]
     [2, 2, 1]
@@ -55,8 +56,7 @@ class LinearRegression(nn.Module):
     def forward(self, X: Tensor) -> Tensor:
         """Return the layer's (n, 1) predictions for X, (n, num_inputs).
 
-        Autograd works through it, to the layer's weight and bias. It works
-        after net.to(X), for any dtype and device, and leaves X unchanged.
+        Autograd works through it, to the layer's weight and bias.
         """
         raise NotImplementedError
 
@@ -76,12 +76,12 @@ def make_net(num_inputs: int) -> nn.Sequential:
 def train(net: nn.Module, loader: Loader, lr: float, num_epochs: int) -> None:
     """Train net itself, from the parameters that it has now.
 
-    net: any module from (n, d) to (n, 1), with no gradients yet, and with the
-    dtype (float32 or float64) and the device of the loader's batches (X, y).
+    net: any module from (n, d) to (n, 1), with no gradients yet.
+    loader: a DataLoader of batches (X, y).
 
-    - Each epoch is a new pass over the loader. Leave its data unchanged.
+    - Each epoch is a new pass over the loader.
     - Each batch makes one step of plain SGD, for all of net's parameters, on
-      the mean of (net(X) - y)^2. That is what nn.MSELoss and optim.SGD do.
+      the mean of (net(X) - y)**2. That is what nn.MSELoss and optim.SGD do.
 
     >>> X, net = torch.randn(1000, 1), make_net(1)
     >>> train(net, load_array(X, 2 * X + 4.2, 10), 0.03, 3)
