@@ -33,7 +33,7 @@ def test_a_fresh_workbook_is_a_list_of_things_to_do(grade):
         ("--dir nowhere", 2, "no folder nowhere"),
         ("--seed -1", 2, "--seed"),
         ("hint counting", 2, "Name one exercise"),
-        ("diff", 2, "no solutions folder"),
+        ("diff", 0, "nothing to compare"),
     ],
 )
 def test_exit_codes(grade, words, code, text):

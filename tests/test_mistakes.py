@@ -56,6 +56,9 @@ NAMED = [
     ("relu", RELU.format("X", "X.reshape(-1, 784)"), "size 784"),
     ("relu", RELU.format("X", "X.clamp(min=0).round(decimals=2)"), "2 decimals"),
     ("softmax", "import numpy as np\ndef softmax(X):\n    return X / np.sum(X, axis=1)", "NumPy"),
+    ("relu", RELU.format("X", "X.T()"), "as if it were a function"),
+    ("relu", RELU.format("X", "X * X.grad"), ".grad is None"),
+    ("softmax", "def softmax(X):\n    return X.sin().sum()", "one number for the whole batch"),
     ("closed_form", "def closed_form(X, y):\n    return X.T.mv(y)", "torch.mv"),
 ]
 

@@ -71,10 +71,12 @@ def is_varied(right: Tensor) -> bool:
 
 # Each must hold for all the failing cases, as a test of (got, expected).
 SIZES_OF_ONE: dict[str, Callable[[Tensor, Tensor], bool]] = {
-    "Your result lost a dimension of size 1. Its numbers are right: find the step that drops "
-    "that dimension, or put it back.": lambda got, right: got.dim() < right.dim(),
-    "Your result has an extra dimension of size 1. Its numbers are right: find the step that "
-    "leaves that dimension, or take it out.": lambda got, right: got.dim() > right.dim(),
+    "Your result lost a dimension of size 1. Find the step that drops it, or put it back.": (
+        lambda got, right: got.dim() < right.dim()
+    ),
+    "Your result has an extra dimension of size 1. Find the step that leaves it, or take it out.": (
+        lambda got, right: got.dim() > right.dim()
+    ),
 }
 WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
     "You return the mean of all the results, where each is wanted separately.": lambda got, right: (
@@ -82,6 +84,9 @@ WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
     ),
     "You return the sum of all the results, where each is wanted separately.": lambda got, right: (
         got.shape != right.shape and alike(got, right.sum())
+    ),
+    "You return one number for the whole batch, where each result is wanted separately.": (
+        lambda got, right: got.dim() == 0 != right.dim()
     ),
     "Your result is transposed: its rows should be columns.": lambda got, right: (
         got.dim() == 2 and got.T.shape == right.shape and alike(got.T, right)
@@ -97,10 +102,13 @@ WRONG_SHAPES: dict[str, Callable[[Tensor, Tensor], bool]] = {
 
 
 def wrong_shape(pairs: list[tuple[Tensor, Tensor]]) -> str | None:
-    if all(without_ones(got) == without_ones(right) and alike(got, right) for got, right in pairs):
+    if all(without_ones(got) == without_ones(right) for got, right in pairs):
         for message, holds in SIZES_OF_ONE.items():
             if all(holds(got, right) for got, right in pairs):
-                return message
+                if all(alike(got, right) for got, right in pairs):
+                    return message
+                if any(right.numel() > 1 for _, right in pairs):
+                    return Message("{shape} Its numbers are wrong too.", shape=Message(message))
     # A result that is nearly right, or all one number, is also its own transpose or mean.
     if any(is_varied(r) and (got.shape != r.shape or not alike(got, r)) for got, r in pairs):
         for message, holds in WRONG_SHAPES.items():

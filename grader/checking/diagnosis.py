@@ -1,6 +1,7 @@
 """Turns a failure into a lesson: the smallest case, and the mistake where there is evidence."""
 
 import statistics
+import warnings
 from dataclasses import dataclass, replace
 
 from torch import Tensor
@@ -56,20 +57,23 @@ class Diagnosis:
                 return named(trial, under_condition(self.group.marks, trial))
             if self.passed is None:
                 return named(trial, known_error(trial.last.reply))
-            mistake, smallest = self.mistake(trial, self.passed), self.smallest(trial)
-            return named(smallest, mistake or known_error(smallest.last.reply))
+            sample = self.run(self.group.telling)
+            if mistake := self.mistake(trial, sample, self.passed):
+                return named(self.smallest(trial), mistake)
+            smallest = self.smallest(with_known_error(trial, sample))
+            return named(smallest, known_error(smallest.last.reply))
         except Interrupted:
             return trial
 
     def run(self, cases: list[Case]) -> list[Trial]:
         return [unless_stopped(trial) for trial in self.player.play(cases)]
 
-    def mistake(self, first: Trial, passed: list[Group]) -> str | None:
-        sample = self.run(self.group.telling)
+    def mistake(self, first: Trial, sample: list[Trial], passed: list[Group]) -> str | None:
         failed = [trial for trial in sample if trial.failure and trial.case is not first.case]
         earlier = [Trial(case, []) for group in passed if is_own(group) for case in group.telling]
         suspects = suspects_of(self.options, self.player.examiner.part)
-        known = matching_mistake(suspects, Evidence(self.group, first, sample, earlier))
+        with warnings.catch_warnings(action="ignore"):  # one would quote an edited solution
+            known = matching_mistake(suspects, Evidence(self.group, first, sample, earlier))
         if known and not first.last.reply.location and first.last.reply.raised:
             return known  # a course may know why the parameters differ, as the book's do
         return (
@@ -119,6 +123,13 @@ class Diagnosis:
                 failure = replace(trial.failure, message=message, mistake=house_rules.KEEPS_STATE)
                 return Trial(trial.case, [*calls, trial.last], replace(failure, got_is=None))
         return None
+
+
+def with_known_error(first: Trial, sample: list[Trial]) -> Trial:
+    """Code that mostly raises may get through a square case. Its error says more than that does."""
+    failed = [trial for trial in sample if trial.failure]
+    raising = [trial for trial in failed if known_error(trial.last.reply)]
+    return raising[0] if not first.last.reply.raised and 2 * len(raising) > len(failed) else first
 
 
 def is_own(group: Group) -> bool:

@@ -20,6 +20,14 @@ NO_LEAF = Message(
     "computed from one that requires grad, as by `* 0.01`, `.to(...)` or `w = w - ...`. Make its "
     "values first, and call requires_grad_() last."
 )
+NO_GRADIENT = Message(
+    "A .grad is None here. backward fills it in only for a leaf that requires grad and was used in "
+    "the result. Before that, and after `.grad = None`, there is none."
+)
+IS_NONE = Message(
+    "A value on this line is None. A function without `return` gives None, and so does one that "
+    "works in place, such as random.shuffle, list.sort, list.append or backward."
+)
 WRONG_ARGUMENTS = r"^TypeError: .*(required \S+ argument|takes .* positional arg|unexpected keyw)"
 
 # Errors that a probe meets when it uses what the student's function returned.
@@ -64,6 +72,17 @@ HABITS = {
         "method too. Write X.shape[0] or X.numel()."
     ),
     r"'torch.Size' object is not callable": "shape is no method. Write X.shape[0].",
+    r"'Tensor' object is not callable": (
+        "You call a tensor as if it were a function. .grad, .data and .T take no (), and a "
+        "product needs its `*`."
+    ),
+    r"'list' object has no attribute '(grad|data|shape|sum|mean|reshape|T)'": (
+        "That is a Python list, and no tensor. Loop over its items, or stack them into a tensor."
+    ),
+    r"received an invalid combination of arguments": (
+        "That torch function does not take these arguments. The error lists the forms that it "
+        "has. A shape is a tuple, as in (n,) or (n, 1)."
+    ),
     r"'module' object is not callable": (
         "You call a module, and not the function in it. Write `from name import name`."
     ),
@@ -164,7 +183,7 @@ PYTHON = {
     r"may not import": "An answer has to be your own: it cannot use the solutions or the checks.",
     r"^TooLarge": "The result is far larger than the contract asks for.",
 }
-ANYWHERE = HABITS | AUTOGRAD | SHAPES | TYPES | PYTHON
+ANYWHERE = AUTOGRAD | SHAPES | TYPES | HABITS | PYTHON
 # What a probe does with a wrong result says little about the student's own lines.
 AFTER_THE_CALL = AUTOGRAD | TYPES | PYTHON | IN_PROBE
 
@@ -207,7 +226,10 @@ def known_error(reply: Reply) -> str | None:
     if missing := NO_SUCH_NAME.match(reply.raised):
         return no_such_name(missing[3], torch.Tensor if missing[1] else torch)
     signs = ANYWHERE if reply.location else AFTER_THE_CALL
-    return next((said for sign, said in signs.items() if re.search(sign, reply.raised)), None)
+    said = next((said for sign, said in signs.items() if re.search(sign, reply.raised)), None)
+    if not said and reply.location and "'NoneType'" in reply.raised:
+        return NO_GRADIENT if re.search(r"\.grad\b", reply.location) else IS_NONE
+    return said
 
 
 def is_stubs_error(reply: Reply) -> bool:
@@ -226,6 +248,8 @@ def no_such_name(name: str, owner: object) -> Message:
     if name in IN_TORCH:
         template = "`{name}` is a habit from NumPy or another library. In torch, use {own}."
         return Message(template, name=name, own=IN_TORCH[name])
+    if name == "zero_grad":
+        return Message("zero_grad belongs to optimizers and modules. A tensor has .grad.zero_().")
     if close := difflib.get_close_matches(name, dir(owner), 1, cutoff=0.8):
         return Message(
             "torch has no `{name}` there. Did you mean `{own}`?", name=name, own=close[0]
