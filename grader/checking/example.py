@@ -21,7 +21,8 @@ LONGEST_LINE = 79
 STAND_IN = "meta"
 ABOUT_STAND_IN = [
     f'# The check pretends to have a GPU, and calls it {SIMULATED}. Here "{STAND_IN}" stands',
-    "# in for it: a device on every computer, whose tensors hold no numbers.",
+    "# in for it: a device that every computer has. Its tensors hold no numbers,",
+    "# so .item() fails on it even in right code.",
 ]
 
 
