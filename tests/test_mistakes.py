@@ -92,6 +92,14 @@ def test_a_device_example_shows_the_fault_with_torch_alone(verdict):
     exec(f"{solution('relu')}\n{example}", {})
 
 
+@pytest.mark.parametrize("tall", [torch.ones(300, 2), torch.arange(40.0).reshape(20, 2)])
+def test_a_tall_input_takes_few_lines(tall):
+    code = literal(tall.requires_grad_())
+    again = eval(code, {"torch": torch})
+    assert (again.equal(tall), again.is_leaf, again.requires_grad) == (True, True, True)
+    assert code.count("\n") < 5
+
+
 def test_a_long_example_is_folded_and_still_runs():
     value = {"text": ["a, b" * 3] * 9, "X": torch.tensor([-torch.inf, 1.0]), "most": torch.inf}
     code = folded(literal(value))

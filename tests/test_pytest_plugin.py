@@ -73,7 +73,7 @@ def test_breakpoint_stops_in_the_students_code(workbook):
 
 
 def test_pdb_opens_at_the_students_line(workbook):
-    save(workbook, relu=relu_that("secret = 6 * 7\n1 / 0"))
+    save(workbook, relu=relu_that("secret = 6 * 7\nX.reshape(-1, -1)"))
     assert b"42000" in debug(workbook, b"p secret * 1000\nq\n", "--pdb")
 
 

@@ -13,6 +13,7 @@ from grader.worker.values import Opaque
 
 WIDTH = 72
 LONGEST = 1000
+MOST_ROWS = 12
 DIGITS = (6, 10, 16)
 GRAD = ", requires_grad=True"
 
@@ -46,6 +47,8 @@ def tensor_literal(tensor: Tensor, indent: int, device: str) -> str:
         return f"torch.arange({len(tensor)}{options})"
     options += "" if tensor.dtype in (torch.float32, torch.int64) else f", dtype={tensor.dtype}"
     stored, view = as_stored(tensor)
+    stored, growth = shortened(stored)
+    view = growth + view
     if tensor.requires_grad:
         options, view = (options, f"{view}.requires_grad_()") if view else (options + GRAD, "")
     prefix = " " * (indent + len("torch.tensor("))
@@ -61,6 +64,15 @@ def as_stored(tensor: Tensor) -> tuple[Tensor, str]:
     if tensor.dim() > 1 and tensor.mT.is_contiguous():
         return tensor.mT, ".T" if tensor.dim() == 2 else ".mT"
     return padded(tensor), {1: "[::2]", 2: "[:, :-1]"}.get(tensor.dim(), "[..., :-1]")
+
+
+def shortened(tensor: Tensor) -> tuple[Tensor, str]:
+    """For a tensor of many rows, one that takes fewer lines, and the code that makes it of that."""
+    if tensor.dim() and len(tensor) > MOST_ROWS and (tensor == tensor[0]).all():
+        return tensor[:1], f".repeat({len(tensor)}{', 1' * (tensor.dim() - 1)})"
+    if tensor.dim() > 1 and tensor.shape[:-1].numel() > MOST_ROWS and tensor.numel():
+        return tensor.flatten(), f".reshape{tuple(tensor.shape)}"
+    return tensor, ""
 
 
 def padded(tensor: Tensor) -> Tensor:
