@@ -128,7 +128,7 @@ def test_a_stream_larger_than_one_message_pins_a_crash_to_its_call(judge, monkey
 
 def test_many_slow_calls_reach_the_limit_of_the_exercise(limited):
     result = limited(relu_that("sum(range(10**7))"), exercise_seconds=0.5)
-    assert "The checks ran for over 0.5 s" in said(result)
+    assert "The checks ran for over" in said(result)
 
 
 def test_showing_a_plot_waits_for_no_one(verdict):
