@@ -149,6 +149,7 @@ loss.mistake(
     "underflows to log 0.",
     edit={MAXIMUM: "logits.max()"},
 )
+loss.mistake(CAPPED, edit={SHIFT: [f".clamp(-{k}, {k})" for k in (20, 30, 50, 80, 88)]})
 loss.mistake(
     CAPPED,
     edit={LOSS: [f"-(logits.softmax(dim=1)[{ROWS}, y] + 1e-{k}).log()" for k in (8, 9, 10, 12)]},

@@ -140,10 +140,7 @@ def trainable(student: Student) -> None:
         mistake = "Autograd gives a gradient only to a tensor whose requires_grad is set."
         expect(got["requires_grad"], said, got=got, mistake=mistake)
         said = Message("{name} is not a leaf.", name=name)
-        mistake = (
-            "You compute with a tensor that already requires grad, so the result is no leaf and "
-            "never gets a .grad. Scale first."
-        )
+        mistake = "A tensor computed from one that requires grad never gets a .grad. Scale first."
         expect(got["is_leaf"], said, got=got, mistake=mistake)
 
 

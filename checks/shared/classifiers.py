@@ -135,9 +135,13 @@ def declare_checks(part: Part, model: Model) -> None:
         safe = [lr for lr in RATES if lr * model.curvature(draw.inputs) <= 2]
         return draw.choose([*safe[:1] * 5, *safe[1:3] * 2, 0.0])
 
-    rest = model.inputs | {"lr": safe_lr, "num_epochs": one_of(2, 1, 3, 2, st.integers(1, 6))}
+    epochs = one_of(2, 1, 3, 2, st.integers(1, 6))
+    rest: dict[str, Any] = model.inputs | {"lr": safe_lr, "num_epochs": epochs}
     mixed, copied = MIXED | rest, COPIED | rest
     few: dict[str, Any] = {"cases": 10, "replay": ["device"]}
+
+    def few_with(**inputs: Any) -> dict[str, Any]:
+        return few | mixed | inputs
 
     @part.check("contract", basic=True, points=0.25, cases=10, replay=False, **mixed)
     def repeatable(student: Student, **call: Any) -> None:
@@ -172,7 +176,7 @@ def declare_checks(part: Part, model: Model) -> None:
         for k, loss in enumerate(right.losses):
             expect_close(got.losses[k], loss, Message("losses[{k}]", k=k), slack=GUARD + doubt)
 
-    @part.check("value", points=0.5, **few, **mixed | {"batch_size": one_of(2, 3, 1, 4, 16)})
+    @part.check("value", points=0.5, **few_with(batch_size=one_of(2, 3, 1, 4, 16)))
     def loss_of_all(student: Student, **call: Any) -> None:
         """The last loss is that of the trained model on all the examples."""
         got = model.train(student, **call)
@@ -187,7 +191,7 @@ def declare_checks(part: Part, model: Model) -> None:
             "the examples at once, when the epoch is over.",
         )
 
-    @part.check("value", points=0.25, **few, **mixed | {"labels": without_last_class})
+    @part.check("value", points=0.25, **few_with(labels=without_last_class))
     def absent_classes(student: Student, reference: Reference, **call: Any) -> None:
         """The steps are right when the last class does not occur in the labels."""
         one_batch(student, reference, **call)
@@ -211,7 +215,7 @@ def declare_checks(part: Part, model: Model) -> None:
         """A short last batch makes a step too, also when it is the only batch."""
         expect_shares(model, student, reference, **call)
 
-    @part.check("value", points=0.25, **few, **mixed | {"features": tensor("n d", -255, 255)})
+    @part.check("value", points=0.25, **few_with(features=tensor("n d", -255, 255)))
     def large_features(student: Student, reference: Reference, **call: Any) -> None:
         """The steps are right for large features, whose gradients are large too."""
         one_batch(student, reference, **call)
