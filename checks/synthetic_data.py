@@ -267,7 +267,11 @@ def pooled(
     points=0.5,
     cases=50,
     replay=["device"],
-    always=[{"w": torch.zeros(1), "b": 0.0, "num_examples": 1, "noise_std": 2.0}],
+    always=[
+        HOUSES | {"num_examples": 1, "noise_std": 2.0},
+        HOUSES | {"b": 0.0, "num_examples": 4, "noise_std": 1.0},
+        HOUSES | {"w": torch.zeros(2), "num_examples": 4, "noise_std": 0.5},
+    ],
     **MODEL,
     noise_std=one_of(0.5, 1.0, 2.0, 0.01, 0.001, 100.0),
 )
@@ -284,7 +288,7 @@ def small_samples(
             std=std,
         )
         is_fair = is_centred(sample, std) and has_spread(sample, std)
-        is_flattened = num_examples == 1 and not (sample.abs() > 1e-4).any()
+        is_flattened = (num_examples, b) == (1, HOUSES["b"]) and not (sample.abs() > 1e-4).any()
         with showing(f"({name}.mean(), {name}.std())"):
             expect(is_fair, said, mistake=mistake if is_flattened else None)
 
