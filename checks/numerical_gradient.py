@@ -56,7 +56,14 @@ def any_shape(student: Student, reference: Reference, **call: Any) -> None:
     values(student, reference, **call)
 
 
-@numerical_gradient.check("value", points=0.25, cases=15, x=tensor("", -2, 2), f=loss, h=LARGE_STEP)
+SINGLE: dict[str, Any] = {
+    "x": tensor("", -2, 2),
+    "f": one_of(CUBES, Code("lambda x: x.sin()"), Code("lambda x: x.abs()")),
+    "h": LARGE_STEP,
+}
+
+
+@numerical_gradient.check("value", points=0.25, cases=15, **SINGLE)
 def single_number(student: Student, reference: Reference, **call: Any) -> None:
     """It is right for an x of shape ()."""
     values(student, reference, **call)

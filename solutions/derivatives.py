@@ -3,7 +3,7 @@
 The derivative f'(x) is the slope of f at x: move x by a tiny step, and f moves
 about f'(x) times as far. A few derivatives are worth knowing by heart:
 
-    f(x)     constant    x**n           exp(x)    log(x)    sin(x)
+    f(x)     constant    x**n          exp(x)    log(x)    sin(x)
     f'(x)    0           n x**(n-1)    exp(x)    1 / x     cos(x)
 
 log is the natural logarithm. Three rules combine them, for functions u and v
