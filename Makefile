@@ -43,11 +43,11 @@ lint: .venv/has-dev ## Check style and types
 bench: .venv/has-dev ## Measure speed and memory
 	$(BIN)/python -m tools.bench
 
-sweep: .venv/has-dev ## Grade the bank of answers under 20 seeds
-	$(BIN)/python -m tools.bank --seeds 20 --jobs 2 $(EX)
+sweep: .venv/has-dev ## Verify the course under 20 seeds
+	$(GRADE) verify --seeds 20 $(EX)
 
 mutate: .venv/has-dev ## Grade small changes to each solution
-	$(BIN)/python -m tools.mutate --jobs 2 $(EX)
+	$(GRADE) verify --mutants $(EX)
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile

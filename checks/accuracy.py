@@ -121,7 +121,7 @@ PREDICTIONS = "torch.argmax(y_hat, dim=1)"
 accuracy.mistake(
     "You return the number of right rows, as the book's accuracy does. Here the fraction is "
     "wanted, so that sets of different sizes can be compared.",
-    edit={" / len(y)": [" * 1.0", ""]},
+    edit={" / len(y)": ["", " * 1.0"]},
 )
 accuracy.mistake(
     "You return a tensor, where a plain Python number is wanted. What does .item() do?",

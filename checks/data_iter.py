@@ -74,6 +74,13 @@ def batches_of(student: Student, batch_size: int, features: Tensor, labels: Tens
         expect(False, "The result is a single (X, y), not an iterator of them.", mistake=mistake)
     for batch in batches:
         X, y = expect_tuple(batch, "X, y", "A batch")
+        shapes = [part.shape[1:] for part in (y, X) if isinstance(part, Tensor)]
+        expect(
+            not shapes == [features.shape[1:], labels.shape[1:]] != shapes[::-1],
+            "A batch is (y, X), not (X, y).",
+            got=batch,
+            mistake="You yield the labels first. The features come first.",
+        )
         for name, part, whole in (("X", X, features), ("y", y, labels)):
             what = Message("A batch's {name}", name=name)
             expect(

@@ -42,6 +42,7 @@ NETWORK: dict[str, Any] = {
     "W2": tensor("h q"),
     "b2": tensor("q"),
 }
+OFF_THE_KINK: dict[str, Any] = NETWORK | {"b1": bias_off_the_kink}
 
 
 @mlp_forward.check("value", basic=True, points=5, **NETWORK)
@@ -52,7 +53,7 @@ def values(student: Student, reference: Reference, **network: Tensor) -> None:
     expect_close(student.mlp_forward(*network.values()), right, scale=terms / 10)
 
 
-@mlp_forward.check("gradient", points=2, cases=60, **NETWORK | {"b1": bias_off_the_kink})
+@mlp_forward.check("gradient", points=2, cases=60, **OFF_THE_KINK)
 def gradient(student: Student, reference: Reference, **network: Tensor) -> None:
     """Autograd gives the right gradient for each of the five inputs."""
     expect_gradient(student.mlp_forward, reference.mlp_forward, *network.values(), scale=30)

@@ -26,12 +26,17 @@ OUT_OF_TURN = (
 
 
 def expect_same(
-    student: Student, reference: Reference, probe: Any, *args: Any, **options: Any
+    student: Student,
+    reference: Reference,
+    probe: Any,
+    *args: Any,
+    scale: float = 0.001,
+    **options: Any,
 ) -> None:
     """The probe returns numbers by name, and has to give the same with both Node classes."""
     got, right = student.run(probe, *args), reference.run(probe, *args)
     for name in right:
-        expect_close(got[name], right[name], name, **{"scale": 0.001} | options)
+        expect_close(got[name], right[name], name, scale=scale, **options)
 
 
 def ordinary(draw: Draw) -> Point:

@@ -109,13 +109,17 @@ def twins(draw: Draw) -> list[Tensor]:
     return [p.clone().requires_grad_() for _ in range(draw.choose([2, 3]))]
 
 
-@sgd.check("value", points=0.25, cases=15, replay=["device"], **STEP | {"params": twins})
+TWINS: dict[str, Any] = STEP | {"params": twins}
+NO_STEP: dict[str, Any] = STEP | {"lr": 0.0}
+
+
+@sgd.check("value", points=0.25, cases=15, replay=["device"], **TWINS)
 def equal_parameters(student: Student, reference: Reference, **call: Any) -> None:
     """Parameters that hold the same numbers each make their own step."""
     step(student, reference, **call)
 
 
-@sgd.check("contract", points=0.25, cases=10, replay=False, **STEP | {"lr": 0.0})
+@sgd.check("contract", points=0.25, cases=10, replay=False, **NO_STEP)
 def zero_lr(student: Student, reference: Reference, **call: Any) -> None:
     """With an lr of 0 nothing moves, and the gradients are cleared all the same."""
     step(student, reference, **call)

@@ -228,3 +228,9 @@ def test_a_zero_from_loading_can_be_told_from_a_wrong_answer(judge, code):
         )
         is None
     )
+
+
+def test_a_star_import_may_bring_the_whole_answer(judge):
+    own = b"def relu(X):\n    return X.clamp(min=FLOOR)\nFLOOR = 0\n"
+    task = judge.options.course.task("relu", {"relu": b"from own import *\n", "own": own})
+    assert judge(task).status == "passed"

@@ -12,12 +12,13 @@ from grader.course import Course
 @click.command()
 @click.argument("path", type=arguments.PATH)
 @arguments.only
+@click.option("--notebooks", is_flag=True, help="A notebook for each chapter, in place of files.")
 @arguments.course
-def handout(path: Path, only: list[str], course: Course) -> int:
+def handout(path: Path, only: list[str], notebooks: bool, course: Course) -> int:
     """Write a workbook that holds no answers."""
     from grader.authoring.export import write_handout
 
-    write_handout(course, path, course.select(only) or course.names)
+    write_handout(course, path, course.select(only) or course.names, notebooks)
     return 0
 
 

@@ -32,7 +32,7 @@ def shared_files(course: Course) -> dict[str, bytes]:
     return engine_files() | course.files()
 
 
-def write_handout(course: Course, folder: Path, names: list[str]) -> None:
+def write_handout(course: Course, folder: Path, names: list[str], notebooks: bool = False) -> None:
     from grader.authoring.sealing import sealed_files
 
     if course.sealed:
@@ -50,7 +50,7 @@ def write_handout(course: Course, folder: Path, names: list[str]) -> None:
     files["Makefile"] = MAINTAINERS_RULE.sub(b"", project_file("Makefile"))
     files[".gitignore"] = project_file(".gitignore")
     files["README.md"] = (TEMPLATES / "handout.md").read_bytes()
-    write_workbook(course, folder, names)
+    write_workbook(course, folder, names, notebooks)
     write_all(folder, files)
     say(f"Wrote a workbook of {count(names)} to {folder}. Students run `make grade` in it.")
     if imported:

@@ -67,8 +67,10 @@ def weight(inputs: dict[str, Any]) -> float:
     return bulk(inputs) + unround(inputs) / 2 + BLAND * blandness(inputs)
 
 
-def is_readable(inputs: dict[str, Any]) -> bool:
-    return bulk(inputs) <= READABLE and not unround(inputs)
+def is_readable(inputs: dict[str, Any], plainest: dict[str, Any]) -> bool:
+    """`plainest` is the check's own best, which shrinking is not likely to beat."""
+    is_small = bulk(inputs) <= max(READABLE, 1.3 * bulk(plainest))
+    return is_small and unround(inputs) <= unround(plainest)
 
 
 def bulk(value: Any) -> float:

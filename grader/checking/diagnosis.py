@@ -86,7 +86,8 @@ class Diagnosis:
     def smallest(self, trial: Trial) -> Trial:
         """A handout has only its recorded cases."""
         options, part, case = self.options, self.player.examiner.part, trial.case
-        if case.ordinal is None or is_readable(case.inputs):
+        plainest = next((each for each in self.group.cases if each.ordinal is not None), case)
+        if case.ordinal is None or is_readable(case.inputs, plainest.inputs):
             return trial
         if options.course.sealed or options.stops_early:
             return trial

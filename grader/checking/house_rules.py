@@ -56,6 +56,7 @@ def is_suspect(reply: Reply, part: Part) -> bool:
     return bool(
         reply.raised
         or reply.built_in
+        or reply.no_accelerator
         or reply.left_device
         or (reply.changed_inputs and not part.changes_inputs)
         or reply.changed_settings

@@ -85,6 +85,10 @@ class Sitting:
             return
         player = Player(self.player.line, self.player.examiner)
         for trial in player.play([case.on(device) for case in cases]):
+            if why := trial.exchanges and trial.last.reply.no_accelerator:
+                note = "{device} could not be used, so the CPU was. Marks are the same. {why}"
+                self.notes.append(Message(note, device=device, why=why))
+                return
             result.cases += 1
             if failure := player.breaches.get(house_rules.DEVICE.name, trial).failure:
                 if device == "mps" and "MPS" in (failure.raised or ""):  # it lacks float64, say
@@ -117,13 +121,14 @@ class Session:
             if points.award(sitting.results):
                 held = "{name} earns at most a quarter of its points until a basic check passes."
                 notes.append(Message(held, name=part.name))
-        was_stopped = any(sitting.player.stops for sitting in self.sittings.values())
+        # A stop, and whatever an accelerator has to say, may be the machine's doing.
+        is_steady = not any(each.player.stops or each.notes for each in self.sittings.values())
         return ExerciseResult(
             self.task.name,
             "passed" if all(check.status == "passed" for check in checks) else "failed",
             round(sum(check.points for check in checks), 2),
             checks=checks,
-            repeatable=self.loading.is_repeatable and not was_stopped,
+            repeatable=self.loading.is_repeatable and is_steady,
             notes=self.loading.notes + notes,
         )
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from grader import sources
-from grader.checking.effects import ANY, Effects, effects_of, held_by
+from grader.checking.effects import ANY, effects_of, held_by
 from grader.statements import Script, Statement, in_same_scope, name_defined_by
 
 END = sys.maxsize  # the time at which the checks call a function
@@ -194,6 +194,10 @@ class Slicer:
     def need(self, part: Slice, name: str, before: int) -> None:
         if name == ANY:
             self.wanted += [(part, each, END) for each in part.binders]
+        elif ANY in part.binders:  # `from helper import *` may be where it comes from
+            self.wanted += [
+                (other, name, END) for other in self.slices.values() if other is not part
+            ]
         self.keep(part, part.take(name, before))
         if name in part.binders and name not in part.origins and part.is_changeable(name):
             for other in self.slices.values():
@@ -222,13 +226,7 @@ class Slicer:
             self.wanted += [(part, name, index) for name in effects.reads]
             self.wanted += [(part, name, END) for name in effects.reads_later]
             others = [other for other in self.slices.values() if other is not part]
-            self.wanted += [(o, name, END) for o in others for name in foreign(part, effects)]
-
-
-def foreign(part: Slice, effects: Effects) -> set[str]:
-    """The names that a statement may take from another of the student's files."""
-    has_star = ANY in part.binders
-    return effects.elsewhere | (effects.reads | effects.reads_later if has_star else set())
+            self.wanted += [(o, name, END) for o in others for name in effects.elsewhere]
 
 
 def origin_of(statement: Statement) -> str | None:

@@ -53,9 +53,8 @@ def diff_folder(
         raise UsageError(f"{folder} is no folder. If it is a download, add --student WHO.")
     folder, names = workbooks.locate(course, words, folder)
     files = workbooks.Files(folder, options.limits, course, workbooks.named_files(words, folder))
-    answers = [
-        (str(shortest(files.file(name))), files.task(name)) for name in names or course.names
-    ]
+    chosen = names or filter(course.is_graded, course.names)
+    answers = [(str(shortest(files.file(name))), files.task(name)) for name in chosen]
     source = None if is_own(folder) else folder
     return compare(answers, source, solutions, options, is_named=bool(names), unconfined=unconfined)
 

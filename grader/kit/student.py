@@ -90,6 +90,8 @@ class Student:
         exchange.reply = reply = self._send(call)
         if reply.built_in:
             raise Failure(not_allowed(reply.built_in))
+        if reply.no_accelerator:
+            raise Failure(reply.no_accelerator)
         if reply.raised:
             raise Failure(said(reply.raised), raised=reply.raised)
         try:

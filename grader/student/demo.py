@@ -94,7 +94,7 @@ def perform(scene: "Scene", folder: Path, files: Files, options: Options) -> obj
         request, _ = plan(replace(task, files=reachable), [], options.course.names)
         expect_no_error(runner.load(request))
         vars(own).update({f: runner.namespace[f] for f in options.course.graded_names(task.name)})
-    with runner.running() as reply:
-        result = scene.run(own)
-    expect_no_error(reply)
-    return result
+    results = []
+    with runner.installed():
+        expect_no_error(runner.run(lambda _: results.append(scene.run(own))))
+    return results[0]

@@ -61,6 +61,9 @@ class Runner:
         self.earlier: tuple[object, bytes] = None, encode(None)
         self.error: BaseException | None = None  # the last one, for a debugger
         self.announce: Callable[[Reply], object] = lambda progress: None
+        self.no_accelerator: str | None = None  # why it could not start
+        self.seeds_all = True
+        self.warned: set[str] = set()
         self.prepare(Prepare(Limits(), "cpu"))
 
     def __call__(self, request: Request) -> Reply:
@@ -73,7 +76,8 @@ class Runner:
                 return self.call(request)
 
     def stream(self, calls: list[Call]) -> Iterator[Reply]:
-        return map(self.call, calls)
+        with self.installed():
+            return iter([self.call(call) for call in calls])
 
     def restart(self) -> None:
         """In the judge's own process nothing is ever stopped."""
@@ -84,8 +88,11 @@ class Runner:
     def prepare(self, request: Prepare) -> Reply:
         self.printed = state.Printed(int(request.limits.printed_kb * KB), self.echo)
         if request.device != "cpu":  # starting a GPU takes seconds
-            square = torch.eye(2, device=request.device, requires_grad=True)
-            (square @ square).sum().backward()
+            try:
+                square = torch.eye(2, device=request.device, requires_grad=True)
+                (square @ square).sum().backward()
+            except Exception as error:
+                self.no_accelerator = describe(error)
         return Reply()
 
     def load(self, request: Load) -> Reply:
@@ -93,39 +100,50 @@ class Runner:
         self.guard = Guard(request.banned, self.is_student_running)
         libraries = frozenset(sys.modules if self.defined else request.libraries)
         self.twins = self.guard.twins(libraries) + STAND_INS
+        self.seeds_all = not libraries.isdisjoint({"random", "numpy"})
         state.seed_generators(0)
         silent = loader.announce
         loader.announce = lambda module, step: self.announce(Reply(reached=(module, step)))
-        with self.running() as reply:
-            self.namespace = self.defined or loader.load()
+        with self.installed():
+            reply = self.run(self.load_namespace)
         loader.announce, reply.passed_over = silent, loader.passed_over
         return reply
 
+    def load_namespace(self, _: Reply) -> None:
+        self.namespace = self.defined or self.loader.load()
+
     def call(self, request: Call) -> Reply:
-        probe = compiled((*request.names, *request.arguments), request.body)
-        pretend = SecondDevice() if request.device == SIMULATED else None
-        device = None if request.device == "cpu" else torch.device(request.device)
-        with pretend or NOTHING:
-            arguments = [decode(a, trusted=True, device=device) for a in request.arguments.values()]
-        state.seed_generators(request.seed, request.device)
-        with self.running() as reply:
-            with pretend.active() if pretend else NOTHING, self.guard.enforcing(request.banned):
-                result = probe(*map(self.find, request.names), *arguments)
-            reply.value = encode(result)
-            reply.changed_inputs = {
-                name: after
-                for (name, before), argument in zip(
-                    request.arguments.items(), arguments, strict=True
-                )
-                if (after := encode(argument)) != before
-            }
-            reply.changed_earlier_result = encode(self.earlier[0]) != self.earlier[1]
-            if tensors := tensors_in(result):
-                self.earlier = tensors, encode(tensors)
-            holds = pretend.holds if pretend else lambda t: t.device.type == request.device
-            reply.left_device = not all(map(holds, tensors))
+        if self.no_accelerator and request.device not in ("cpu", SIMULATED):
+            return Reply(no_accelerator=self.no_accelerator)
+        with NOTHING if self.is_installed else self.installed():
+            reply = self.run(functools.partial(self.probe, request))
         reply.built_in = self.guard.called
         return reply
+
+    def probe(self, request: Call, reply: Reply) -> None:
+        probe = compiled((*request.names, *request.arguments), request.body)
+        pretend = SecondDevice() if request.device == SIMULATED else None
+        device = None if pretend or request.device == "cpu" else torch.device(request.device)
+        sent = request.arguments
+        arguments = [decode(data, trusted=True, device=device) for data in sent.values()]
+        state.seed_generators(request.seed, request.device, self.seeds_all)
+        with (
+            pretend.active(arguments) if pretend else NOTHING,
+            self.guard.enforcing(request.banned),
+        ):
+            result = probe(*map(self.find, request.names), *arguments)
+        reply.value = encode(result)
+        for name, after in zip(sent, map(encode, arguments), strict=True):
+            if after != sent[name]:
+                reply.changed_inputs[name] = after
+        reply.changed_earlier_result = encode(self.earlier[0]) != self.earlier[1]
+        if isinstance(result, torch.Tensor):
+            self.earlier = result, reply.value
+        elif tensors := tensors_in(result):
+            self.earlier = tensors, encode(tensors)
+        if pretend or device:
+            holds = pretend.holds if pretend else lambda t: t.device.type == request.device
+            reply.left_device = not all(map(holds, tensors_in(result)))
 
     def find(self, name: str) -> Any:
         if not callable(found := self.namespace.get(name)):
@@ -135,9 +153,17 @@ class Runner:
 
     @contextlib.contextmanager
     def installed(self) -> Iterator[None]:
-        """The student's modules and the stand-ins for libraries. A worker does it once a batch."""
+        """All that the student's code runs in, which is set up once for a batch of calls."""
         originals = [(module, name, getattr(module, name)) for module, name, _ in self.twins]
-        with NOTHING if self.defined else self.loader.installed():
+        self.settings = state.settings()
+        with (
+            NOTHING if self.defined else self.loader.installed(),
+            self.printed.capturing(),
+            warnings.catch_warnings(),
+        ):
+            for category in (UserWarning, RuntimeWarning):  # a report may show any of the calls
+                warnings.simplefilter("always", category)
+            warnings.showwarning = self.show_warning
             try:
                 self.is_installed = True
                 for module, name, twin in self.twins:
@@ -148,26 +174,22 @@ class Runner:
                 for module, name, original in originals:
                     setattr(module, name, original)
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[Reply]:
-        """Around the student's code: fills in a reply with what it raised, printed and changed."""
-        reply, saved = Reply(), state.settings()
+    def run(self, work: Callable[[Reply], None]) -> Reply:
+        """Runs the student's code, and adds to the reply what it raised, printed and changed."""
+        reply = Reply()
         self.loader.used.clear()
-        with (
-            NOTHING if self.is_installed else self.installed(),
-            self.printed.capturing(),
-            warnings.catch_warnings(),  # so each call warns anew, whichever one a report shows
-        ):
-            warnings.showwarning = self.show_warning
-            try:
-                yield reply
-            except self.interruptions:
-                raise
-            except BaseException as error:
-                self.report(error, reply)
-            finally:
-                reply.changed_settings = state.restore(saved)
+        self.warned.clear()
+        self.printed.begin()
+        try:
+            work(reply)
+        except self.interruptions:
+            raise
+        except BaseException as error:
+            self.report(error, reply)
+        finally:
+            reply.changed_settings = state.restore(self.settings)
         reply.printed, reply.used = self.printed.text(), sorted(self.loader.used)
+        return reply
 
     def report(self, error: BaseException, reply: Reply) -> None:
         if cause := self.loader.cause_of(error):
@@ -183,10 +205,12 @@ class Runner:
         self, message: Warning | str, category: type[Warning], *_: Any, **__: Any
     ) -> None:
         """At the student's own line. Python would name the nearest, which may be one of ours."""
-        way = self.locate(reversed(list(traceback.walk_stack(sys._getframe()))))
-        text = " ".join(str(message).partition(TORCHS_OWN_LINE)[0].split())
-        if way and text not in self.printed.text():
-            print(f"{category.__name__}: {text} ({way[-1]})", file=self.printed.stream)
+        if (text := str(message).partition(TORCHS_OWN_LINE)[0]) in self.warned:
+            return
+        self.warned.add(text)
+        if way := self.locate(reversed(list(traceback.walk_stack(sys._getframe())))):
+            said = f"{category.__name__}: {' '.join(text.split())} ({way[-1]})"
+            print(said, file=self.printed.stream)
 
     def is_students(self, frame: FrameType) -> bool:
         module = str(frame.f_globals.get("__name__"))

@@ -26,6 +26,7 @@ FACTORIES |= {"rand", "randint", "randn", "randperm", *CONVERTERS}
 FOLLOW_FIRST = {"copy_", "expand_as", "new_tensor", "reshape_as", "view_as", "get grad"}
 FOLLOW_FIRST |= {"tensor_split"}  # its indices have to be on the CPU
 UNCHECKED = {"set data", "_has_compatible_shallow_copy_type", "is_same_size", "result_type"}
+UNCHECKED |= {"get shape", "get dtype", "get ndim", "__len__", "dim", "size", "numel", "item"}
 NO_SCALARS = {"stack", "cat", "hstack", "vstack", "set grad"}
 # Code that asks these may branch on the kind of device, and no pretence answers them truly.
 QUESTIONS = {"get is_cuda", "get is_cpu", "get is_mps", "get_device"}
@@ -86,12 +87,14 @@ class SecondDevice(TorchFunctionMode):
         name = getattr(func, "__name__", "")
         if name in ("__get__", "__set__"):
             name = f"{name.strip('_')} {getattr(func.__self__, '__name__', '')}"
-        tensors = tensors_in([args, kwargs])
+        if name in UNCHECKED:
+            return func(*args, **kwargs)
+        tensors = tensors_in([args, kwargs] if kwargs else args)
         if name in QUESTIONS or name == "type" and not args[1:] and not kwargs:
             self.undecidable = True
         if not all(map(torch._C._has_storage, tensors)):  # as inside torch.func
             self.undecidable = True
-        if self.undecidable or name in UNCHECKED:
+        if self.undecidable:
             return func(*args, **kwargs)
 
         if (wanted := destination(name, args, kwargs)) is not None:
@@ -103,7 +106,7 @@ class SecondDevice(TorchFunctionMode):
             return mark(result, wanted)
         if name in FOLLOW_FIRST:
             return mark(func(*args, **kwargs), is_marked(args[0]))
-        if not any(map(is_marked, tensors)):
+        if not any(marks := list(map(is_marked, tensors))):
             return func(*args, **kwargs)
 
         if name == "get device":
@@ -115,7 +118,7 @@ class SecondDevice(TorchFunctionMode):
             return f"{func(*args, **kwargs)[:-1]}, device='{DEVICE}')"
         if name in ("numpy", "__array__") and not kwargs.get("force"):
             raise TypeError(f"can't convert {DEVICE} device type tensor to numpy")
-        if name not in ("backward", "grad") and is_mismatch(name, args, tensors):
+        if not all(marks) and name not in ("backward", "grad") and is_mismatch(name, args, tensors):
             raise RuntimeError(MISMATCH)
         result = func(*args, **kwargs)
         if name == "grad" and len(inputs := tensors_in(args[1:2])) == len(result):
@@ -129,8 +132,10 @@ class SecondDevice(TorchFunctionMode):
         return self.undecidable or is_marked(tensor)
 
     @contextlib.contextmanager
-    def active(self) -> Iterator[torch.device]:
+    def active(self, inputs: Any = ()) -> Iterator[torch.device]:
+        """The tensors among `inputs` are moved to the device."""
         apply = BackwardCFunction.apply
+        mark(inputs, True)
 
         def apply_here(node: Any, *gradients: Any) -> Any:
             # Autograd runs a custom backward outside every mode.

@@ -32,15 +32,17 @@ def settings() -> dict[str, Any]:
 
 def restore(saved: dict[str, Any]) -> list[str]:
     """Returns the names of the settings that had changed."""
-    changed = [name for name, value in settings().items() if value != saved[name]]
+    changed = [name for name, (read, _) in SETTINGS.items() if read() != saved[name]]
     for name in changed:
         SETTINGS[name][1](saved[name])
     return changed
 
 
-def seed_generators(seed: int, device: str = "cpu") -> None:
-    random.seed(seed)
-    numpy.random.seed(seed % 2**32)
+def seed_generators(seed: int, device: str = "cpu", with_others: bool = True) -> None:
+    """The others are slow to seed. Code that does not import them has them seeded as it loads."""
+    if with_others:
+        random.seed(seed)
+        numpy.random.seed(seed % 2**32)
     torch.default_generator.manual_seed(seed)  # torch.manual_seed takes ten times as long
     if device in ("cuda", "mps"):
         getattr(torch, device).manual_seed(seed)
@@ -89,10 +91,14 @@ class Printed(io.RawIOBase):
 
     @contextlib.contextmanager
     def capturing(self) -> Iterator[None]:
-        self.kept.clear()
         self.screen = sys.stdout
         with contextlib.redirect_stdout(self.stream), contextlib.redirect_stderr(self.stream):
             yield
+
+    def begin(self) -> None:
+        """For the next call, though the last may have put its own streams in place."""
+        self.kept.clear()
+        sys.stdout = sys.stderr = self.stream
 
     def text(self) -> str:
         return self.kept.decode(errors="replace")

@@ -82,6 +82,7 @@ class Reply(Struct, omit_defaults=True):
     changed_settings: list[str] = []
     changed_earlier_result: bool = False
     left_device: bool = False
+    no_accelerator: str | None = None  # why the call could not be made on its device
     used: list[str] = []  # functions of the student's other files that ran, as "sgd.sgd"
     passed_over: list[tuple[str, str]] = []  # while loading: where a step raised, and what
     reached: tuple[str, int] | None = None  # no reply yet: loading is at this module and step
