@@ -146,7 +146,7 @@ def wrong_examples(got: list[Example], right: list[Example], batches: list[Any])
     "value",
     basic=True,
     points=4,
-    always=[numbered(3, 2), numbered(24, 2), numbered(24, 12)],
+    always=[numbered(3, 2), numbered(24, 2), numbered(24, 12), numbered(1100, 1030)],
     features=tensor("n d<=4"),
     labels=some_labels,
     batch_size=batch_sizes,

@@ -239,7 +239,7 @@ def last_loss(student: Student, call: Call) -> None:
 
 
 ONE = torch.tensor([[1.0, -2.0]]), torch.tensor([[4 * HUGE]])
-RUNS = [(*ONE, 0.3359375, 24, 1), (*ONE, 2.0**-10, 60, 1), (*ONE, 0.0, 2, 1)]
+RUNS = [(*ONE, 0.3359375, 24, 1), (*ONE, 2.0**-10, 60, 1), (*ONE, 0.0, 2, 1), (*ONE, 1.5, 2, 1)]
 
 
 @train_linreg.check("contract", points=0.25, replay=False, always=[{"call": run} for run in RUNS])

@@ -13,6 +13,7 @@ from tools.bank import course
 
 every_exercise = pytest.mark.parametrize("name", course.names)
 ALL_TRAINING = {"train_linreg", "train_softmax", "train_mlp"}
+WHOLE_DOMAIN = {"count_trees"}  # each of its 100 inputs is an explicit case
 JUNK = [
     "None",
     "0",
@@ -56,7 +57,7 @@ def test_each_function_meets_hundreds_of_drawn_cases(judge, name):
         assert [c.name for c in part.checks if c.inputs and len(drawn[c.name]) < 10] == [
             c.name for c in part.checks if c.inputs and c.cases == 0
         ]
-        if part.name not in ALL_TRAINING:
+        if part.name not in ALL_TRAINING | WHOLE_DOMAIN:
             cases = [case for own in drawn.values() for case in own]
             assert len(cases) >= 300, part.name
             assert len({tuple(map(digest_of, case.calls)) for case in cases}) >= 200, part.name

@@ -179,9 +179,11 @@ def add_activation_checks(
 
     values.__doc__, gradient.__doc__, slope_at_zero.__doc__ = value, slope, at_zero
     both_signs = [{"X": torch.tensor([-1.0, 2.0])}]
+    # Where all is flat, an honest loop may leave no graph to follow.
+    zeros = [{"X": torch.tensor([0.0, x])} for x in ([1.0, 0.0] if bounded else [1.0])]
     alone = [{"X": torch.tensor([x, x])} for x in (0.0, -1e4, 1e4)]
     add(values, "value", tensor("*", zeros=0), both_signs, basic=True)
     add(gradient, "gradient", off_the_kink, both_signs, cases=70)
     add(extreme_values, "value", maybe_zeros, alone + extremes(0.0), cases=70)
     add(extreme_gradient, "gradient", any_size_but_zero, extremes(1.0), cases=40)
-    add(slope_at_zero, "gradient", with_zeros, [{"X": torch.tensor([0.0, 1.0])}], cases=20)
+    add(slope_at_zero, "gradient", with_zeros, zeros, cases=20)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from grader.checking.common_mistakes import alike
@@ -69,7 +68,7 @@ def fits(suspect: Suspect, evidence: Evidence) -> bool:
 
 
 def fits_with_guard(suspect: Suspect, evidence: Evidence) -> bool:
-    """A harmless extra, such as `+ 1e-30`, turns the mistake's NaN into other wrong numbers.
+    """A harmless extra, such as `+ 1e-30`, turns the mistake's 0 / 0 into 0.
 
     It also spoils some cases at the edge of the fault, but never mends one.
     """
@@ -82,16 +81,17 @@ def fits_with_guard(suspect: Suspect, evidence: Evidence) -> bool:
 
 
 def is_guarded(theirs: Trial, ours: Trial) -> bool:
-    """Wrong in each row in which the mistake gives NaN or infinity, and the same in the others."""
-    if not theirs.failure or not ours.failure:
+    """All zeros in each row in which the mistake gives NaN, and the same in the others."""
+    if not theirs.failure or not ours.failure or theirs.last.is_gradient:
         return False
-    values = theirs.failure.got, ours.failure.got, theirs.failure.expected
+    values = theirs.failure.got, ours.failure.got
     if not all(isinstance(t, Tensor) and t.dim() and t.shape == values[0].shape for t in values):
         return False
-    got, formula, right = (t.double().reshape(len(t), -1) for t in values)
-    is_lost, is_right = ~formula.isfinite().all(1), torch.isclose(got, right, 1e-3, 1e-3).all(1)
-    is_wrong_there = is_lost.any() and not is_right[is_lost].any()
-    return bool(is_wrong_there) and alike(got[~is_lost], formula[~is_lost])
+    got, formula = (t.double().reshape(len(t), -1) for t in values)
+    is_lost = formula.isnan().any(1)
+    return bool(is_lost.any() and not got[is_lost].any()) and alike(
+        got[~is_lost], formula[~is_lost]
+    )
 
 
 def agree(theirs: Trial, ours: Trial) -> bool:

@@ -16,7 +16,7 @@ def parts_of(course: Course, exercise: str) -> list[Part]:
     file = course.checks_file(exercise)
     with authors_fault(f"Importing {file}"):
         module = import_from(file.parents[1], f"checks.{exercise}")
-    parts = [value for value in vars(module).values() if isinstance(value, Part)]
+    parts = [*dict.fromkeys(value for value in vars(module).values() if isinstance(value, Part))]
     stubs = course.graded_names(exercise)
     if not parts or sorted(part.name for part in parts) != sorted(stubs):
         raise CourseError(

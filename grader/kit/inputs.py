@@ -18,8 +18,9 @@ T = TypeVar("T")
 Shape = str | tuple[int, ...]
 
 SIZE = re.compile(r"(?:(\d+)<=)?([^\W\d]\w*)(?:<=(\d+))?")
-ANY_SHAPE = ["a", "a b", "a b", "a b c<=4", "a", "a b", "a<=3 b<=3 c<=3 d<=3", ""]
-LARGE_SIZES = [*range(11, 21), 24, 31, 32, 33, 50, 64, 65, 100, 128, 129]
+ANY_SHAPE = [*["a", "a b", "a b", "a b c<=4"] * 2, "a<=3 b<=3 c<=3 d<=3", "2 a<=3 2 b<=2 2", ""]
+# Just past the powers of two, where a fixed block or a small integer type gives out.
+LARGE_SIZES = [*range(11, 21), 24, 31, 32, 33, *sorted([50, 64, 65, 100, 128, 129] * 2), *[257] * 9]
 # Each list begins with its plainest entry, which is where Hypothesis shrinks to.
 # "small" has round numbers too, and a number says which of the case's sizes is large.
 REACHES: list[str | int] = [*["small"] * 5, *["usual"] * 11, 0, 1, 2, 3]
@@ -87,7 +88,7 @@ class Draw:
         return self.choose([size for size in sizes if least <= size <= most] or [least])
 
     def shape(self, names: Shape) -> tuple[int, ...]:
-        """ "n q" or "n 1". "*" is any shape, of 0 to 4 dimensions."""
+        """ "n q" or "n 1". "*" is any shape, of 0 to 5 dimensions."""
         if not isinstance(names, str):
             return tuple(names)
         if names == "*":
