@@ -58,7 +58,10 @@ MANY_CLASSES = {"y": torch.tensor([299]), "y_hat": torch.eye(300)[-1:]}
     "value",
     basic=True,
     points=5.25,
-    always=[{"y_hat": TWO_ROWS, "y": torch.tensor(y)} for y in ([1, 0], [0, 1], [0, 0], [1, 1])],
+    always=[
+        *({"y_hat": TWO_ROWS, "y": torch.tensor(y)} for y in ([1, 0], [0, 1], [0, 0], [1, 1])),
+        {"y_hat": torch.tensor([[1.0, 2, 3], [3, 1, 2]]), "y": torch.tensor([1, 0])},
+    ],
     y=CLASSES,
     y_hat=one_of(*[scores] * 5, probabilities),
 )
