@@ -14,7 +14,8 @@ import msgspec
 import platformdirs
 
 from grader import results
-from grader.course import BUNDLED, GRADER
+from grader.course import GRADER
+from grader.files import read_all
 from grader.limits import MB
 from grader.options import Options
 from grader.results import ExerciseResult
@@ -34,8 +35,8 @@ def torch_version_file() -> Path:
 @functools.cache
 def grader_hash() -> bytes:
     """The same on every machine that has this grader, whatever its line endings."""
-    files = [file for file in GRADER.rglob("*.py") if file.parts[len(GRADER.parts)] != BUNDLED.name]
-    code = b"".join(file.read_bytes() for file in sorted(files, key=Path.as_posix))
+    files = read_all(GRADER, leaving_out=["bundled"])
+    code = b"".join(files[path] for path in sorted(files) if path.endswith(".py"))
     return hashlib.sha256(code.replace(b"\r\n", b"\n")).digest()
 
 

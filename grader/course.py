@@ -16,6 +16,7 @@ from msgspec import Struct, field
 
 from grader import sources
 from grader.errors import CourseError, UsageError
+from grader.files import read_all
 from grader.stubs import stub_of
 
 MANIFEST = "course.toml"
@@ -80,10 +81,13 @@ class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit
 
     def files(self) -> dict[str, bytes]:
         """All that a verdict rests on, by place."""
-        homes = {self.folder, *map(self.home, self.names)}
-        found = [file for home in homes for part in SOURCES for file in (home / part).rglob("*")]
-        kept = [file for file in found if "__pycache__" not in file.parts and file.is_file()]
-        return {self.place_of(file): file.read_bytes() for file in [self.folder / MANIFEST, *kept]}
+        found = {MANIFEST: (self.folder / MANIFEST).read_bytes()}
+        for folder in {
+            home / part for home in {self.folder, *map(self.home, self.names)} for part in SOURCES
+        }:
+            place = self.place_of(folder)
+            found |= {f"{place}/{path}": data for path, data in read_all(folder).items()}
+        return found
 
     def solutions(self) -> dict[str, bytes]:
         """By module name, with whatever they may import."""

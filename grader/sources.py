@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from grader.statements import decode, in_same_scope, names_defined_in, parse_text, script_of
 
+SKIPPED = ast.expr, ast.arguments
+
 
 class Task(Struct):
     """One exercise to grade. Its code can import these files and no others of the student's."""
@@ -60,7 +62,8 @@ def imported_names(source: bytes) -> frozenset[str]:
     except SyntaxError:
         return frozenset()
     names = []
-    for node in ast.walk(tree):
+    is_dynamic = b"import_module" in source or b"__import__" in source
+    for node in ast.walk(tree) if is_dynamic else outside_expressions(tree):
         match node:
             case ast.ImportFrom(module=str(package)):
                 names += [f"{package}.{alias.name}" for alias in node.names]
@@ -68,6 +71,14 @@ def imported_names(source: bytes) -> frozenset[str]:
                 names.append(name[:200].lstrip("."))
     names += [name.removeprefix("exercises.") for name in names]
     return frozenset(module for name in names for module in with_parents(name))
+
+
+def outside_expressions(tree: ast.AST) -> Iterator[ast.AST]:
+    """A fifth of the nodes, among them every import statement."""
+    waiting = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += [each for each in ast.iter_child_nodes(node) if not isinstance(each, SKIPPED)]
 
 
 def is_untouched(stub: bytes, source: bytes) -> bool:

@@ -30,7 +30,7 @@ from tools import bank
 from tools.bank import EXERCISES, course
 
 CORE = ["data_iter", "sgd", "closed_form", "softmax", "cross_entropy", "relu", "mlp_forward"]
-TRAINS_A_NETWORK = ["train_softmax", "train_mlp"]
+TRAINS_A_NETWORK = ["train_linreg", "linreg_concise", "train_softmax", "train_mlp"]
 REPEATS = 5
 PEER_SAMPLE = 10  # submissions, since the peers are slow
 TRAINING = """%matplotlib inline

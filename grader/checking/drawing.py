@@ -22,7 +22,7 @@ ORDINARY_CASES = 120  # of them, for its first basic check
 FEWEST_CASES = 30
 TRAINING_CASES = 10
 USUAL_EXAMPLES = 100  # what --examples is measured against where a check names its own number
-SHRINK_TRIES = 150  # of which a check with few cases, as for training, may run only a few
+SHRINK_TRIES = 100  # of which a check with few cases, as for training, may run only a few
 # After its first ten examples, most of a run is slight variations. Short runs cover more ground.
 RUN_LENGTH = 14
 ORDINALS = 1000  # that each run has to itself

@@ -1,5 +1,6 @@
 """Finds the known wrong answer that behaves as the student's code does."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,12 @@ class Evidence:
     @property
     def failed(self) -> list[Trial]:
         return [trial for trial in self.sample if trial.failure]
+
+    @functools.cached_property
+    def with_zero_rows(self) -> list[Trial]:
+        results = [(trial, trial.last.value) for trial in self.failed]
+        tensors = [(trial, got) for trial, got in results if isinstance(got, Tensor) and got.dim()]
+        return [trial for trial, got in tensors if any(not row.any() for row in got)]
 
 
 def matching_mistake(suspects: list[Suspect], evidence: Evidence) -> Message | None:
@@ -72,7 +79,7 @@ def fits_with_guard(suspect: Suspect, evidence: Evidence) -> bool:
 
     It also spoils some cases at the edge of the fault, but never mends one.
     """
-    guarded = [trial for trial in evidence.failed if is_guarded(trial, suspect.trial(trial.case))]
+    guarded = [t for t in evidence.with_zero_rows if is_guarded(t, suspect.trial(t.case))]
     if len(guarded) < ENOUGH_FAILURES:
         return False
     rest = [trial for trial in evidence.sample + evidence.earlier if trial not in guarded]
