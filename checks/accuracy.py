@@ -51,6 +51,7 @@ BATCH: dict[str, Any] = {"y": CLASSES, "y_hat": scores}
 TWO_ROWS = torch.tensor([[0.25, 0.75], [2.0, 1.0]])
 # More right rows, and more classes, than a byte can count.
 MANY_ROWS = {"y": torch.ones(300, dtype=torch.int64), "y_hat": TWO_ROWS[:1].repeat(300, 1)}
+MORE_ROWS = {"y": (torch.arange(2100) > 1500).long(), "y_hat": TWO_ROWS[:1].repeat(2100, 1)}
 MANY_CLASSES = {"y": torch.tensor([299]), "y_hat": torch.eye(300)[-1:]}
 
 
@@ -86,12 +87,12 @@ def python_float(student: Student, reference: Reference, y_hat: Tensor, y: Tenso
     points=0.5,
     cases=10,
     replay=["device"],
-    always=[MANY_ROWS, MANY_CLASSES],
+    always=[MANY_ROWS, MANY_CLASSES, MORE_ROWS],
     y=many_labels,
     y_hat=many_scores,
 )
 def large_batches(student: Student, reference: Reference, y_hat: Tensor, y: Tensor) -> None:
-    """It is right for hundreds of examples, or of classes."""
+    """It is right for thousands of examples, or hundreds of classes."""
     fraction(student, reference, y_hat, y)
 
 

@@ -147,7 +147,10 @@ add_checks(
         with_missing_letter,
         [(c,) for c in ([], [0], [1], [4], [2, 0, 1], [0, 2, 2])],
     ),
-    large=(letters((1, 14), (0, MOST)), [(c,) for c in ([120, 80], [200], [1] * 200, [7] * 26)]),
+    large=(
+        letters((1, 14), (0, MOST)),
+        [(c,) for c in ([120, 80], [200], [1] * 200, [7] * 26, [2] * 40)],
+    ),
 )
 add_checks(
     count_solutions,

@@ -46,6 +46,7 @@ def labels(draw: Draw) -> Tensor:
 # Many small features make the determinant tiny, although X is well behaved.
 SMALL_AND_WIDE = {"X": stretched(torch.arange(42.0).square().sin().reshape(7, 6), 0.0101)}
 TALL = {"X": torch.tensor([[1.0, 2], [3, -1], [-2, 1]]), "y": torch.tensor([[1.0], [2], [4]])}
+UNIT_COLUMNS = TALL | {"X": torch.tensor([[0.6, 0.8], [0.8, 0], [0, 0.6]])}  # yet not orthogonal
 
 
 def rounding_scale(X: Tensor, y: Tensor) -> float:
@@ -54,7 +55,9 @@ def rounding_scale(X: Tensor, y: Tensor) -> float:
     return float((1 + (singular[0] / singular[-1]) ** 2 / 20) * y.norm() / singular[-1])
 
 
-@closed_form.check("value", basic=True, points=4.5, always=[TALL], X=well_behaved, y=labels)
+@closed_form.check(
+    "value", basic=True, points=4.5, always=[TALL, UNIT_COLUMNS], X=well_behaved, y=labels
+)
 def values(student: Student, reference: Reference, X: Tensor, y: Tensor) -> None:
     """w is (X^T X)^-1 X^T y."""
     right = reference.closed_form(X, y)

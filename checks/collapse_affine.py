@@ -15,6 +15,7 @@ collapse_affine = Part("collapse_affine")
 
 Layers = list[tuple[Tensor, Tensor]]
 UNDERFLOW = 1e-30
+VERY_DEEP = {"layers": [(torch.tensor([[1.0, 1], [0, 1]]), torch.tensor([1.0, -2]))] * 40}
 
 
 def stack(draw: Draw, depth: int, size: str = "{}") -> Layers:
@@ -77,7 +78,9 @@ def one_layer(student: Student, reference: Reference, layers: Layers) -> None:
     expect_collapsed(student, reference, layers, "W, b")
 
 
-@collapse_affine.check("value", points=0.75, cases=20, replay=["device"], layers=deep)
+@collapse_affine.check(
+    "value", points=0.75, cases=20, replay=["device"], always=[VERY_DEEP], layers=deep
+)
 def many_layers(student: Student, reference: Reference, layers: Layers) -> None:
     """It is right for a deep stack."""
     expect_collapsed(student, reference, layers, "W, b")

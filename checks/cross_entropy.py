@@ -37,7 +37,7 @@ LOG_OF_ZERO = (
 def probabilities(draw: Draw) -> Tensor:
     """Rows that add up to 1, with nothing below 0.001. Small cases have whole percentages."""
     weights = draw.tensor("n q", 1, 7).double() ** draw.choose([1, 1, 3])
-    whole = 100 if draw.digits == 0 else 1000
+    whole = 100 if draw.digits == 0 and weights.shape[1] <= 10 else 1000
     spare = whole - weights.shape[1]  # each class has one part to begin with
     parts = 1 + (spare * weights / weights.sum(dim=1, keepdim=True)).floor()
     parts[:, -1] += whole - parts.sum(dim=1)

@@ -64,10 +64,11 @@ FAR_OUT = first_is_true(
 )
 # Each exp fits in float32, but the first sum does not, and the second has few digits left.
 NEAR_THE_LIMITS = first_is_true([[88.0, 88.0, 88.0]], [[-98.0, -99.0]])
+LOOK_ALIKE = first_is_true([[0.25, 0.75], [0.5, 0.5]])  # logits that could be probabilities
 TIES = first_is_true([[0.0, 0.0]], [[0.0, 2.0, 2.0]])
 
 
-@loss.check("value", basic=True, points=2.25, y=CLASSES, logits=tensor("n q"))
+@loss.check("value", basic=True, points=2.25, always=LOOK_ALIKE, y=CLASSES, logits=tensor("n q"))
 def values(student: Student, y: Tensor, logits: Tensor) -> None:
     """Each example's loss is the log of the sum of its row's exps, minus its true class's logit."""
     expect_close(student.cross_entropy_logits(logits, y), oracle(logits, y), slack=GUARD)

@@ -209,6 +209,7 @@ def shuffled(student: Student, n: int, batch_size: int) -> None:
 @data_iter.check(
     "value",
     points=1,
+    always=[numbered(3, 2) | {"features": torch.arange(12.0).reshape(3, 1, 2, 2)}],
     features=one_of(tensor("n"), tensor("n d<=3 2"), tensor("n d"), tensor("n 2 2 2")),
     labels=some_labels,
     batch_size=batch_sizes,

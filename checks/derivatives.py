@@ -28,6 +28,7 @@ d_chain = Part("d_chain", banned=["autograd"])
 d_abs = Part("d_abs", banned=["autograd"])
 
 POSITIVE = tensor("*", 0.01, 5)
+HALVES = [{"x": torch.tensor([2.0, 4.0]), "n": n} for n in (0.5, -0.5, 1.5, -1.5)]
 AT_ZERO: dict[str, Any] = {
     "points": 1,
     "cases": 40,
@@ -66,7 +67,9 @@ def expect_slope(got: Any, right: Tensor, x: Tensor, scale: Tensor | float) -> N
     expect_close(got, right, scale=scale, mistake=DIVIDES_BY_ZERO if is_nan_at_zero else None)
 
 
-@d_power.check("value", basic=True, points=6, x=POSITIVE, n=one_of(whole_exponent, eighths, 0.5))
+@d_power.check(
+    "value", basic=True, points=6, always=HALVES, x=POSITIVE, n=one_of(whole_exponent, eighths, 0.5)
+)
 def power_rule(student: Student, reference: Reference, x: Tensor, n: float) -> None:
     """It is the slope of x**n for positive x."""
     expect_slope(student.d_power(x, n), reference.d_power(x, n), x, scale=0.01)

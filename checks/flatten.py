@@ -44,6 +44,11 @@ def some_rows(draw: Draw) -> Tensor:
 
 ROWS: dict[str, Any] = {"height": size("h"), "width": size("w"), "rows": some_rows}
 BOOK_SIZE = torch.arange(2.0 * 28 * 28)
+# The second could be taken for one whose three colours come last.
+COLOUR_IMAGES = [
+    {"images": BOOK_SIZE.view(2, 1, 28, 28)},
+    {"images": BOOK_SIZE[:60].view(2, 5, 2, 3)},
+]
 
 
 @flatten.check(
@@ -54,9 +59,7 @@ def grey_images(student: Student, reference: Reference, images: Tensor) -> None:
     expect_close(student.flatten(images), reference.flatten(images), scale=0)
 
 
-@flatten.check(
-    "value", basic=True, points=3, always=[{"images": BOOK_SIZE.view(2, 1, 28, 28)}], images=colour
-)
+@flatten.check("value", basic=True, points=3, always=COLOUR_IMAGES, images=colour)
 def colour_images(student: Student, reference: Reference, images: Tensor) -> None:
     """An image with channels becomes one row too, channel after channel."""
     grey_images(student, reference, images)

@@ -113,10 +113,14 @@ def tiny_and_huge_steps(student: Student, reference: Reference, factor: float, *
 
 
 SLOW = {"X": torch.tensor([[1.0, 2], [-1, 1]]), "y": torch.tensor([[3.0], [1]]), "lr": 2.0**-11}
+SWINGING = {"X": torch.ones(2, 1), "y": torch.ones(2, 1), "lr": 2.0, "num_steps": 3}  # 0, 2, 0, 2
 
 
 @gradient_descent.check(
-    "contract", points=0.25, replay=False, always=[SLOW | {"num_steps": n} for n in (120, 1100)]
+    "contract",
+    points=0.25,
+    replay=False,
+    always=[SWINGING, *(SLOW | {"num_steps": n} for n in (120, 1100))],
 )
 def many_steps(student: Student, reference: Reference, **call: Any) -> None:
     """A long run takes all its steps, with the same lr."""

@@ -72,6 +72,7 @@ SMALLEST_TREES = [{"edges": edges} for n in (3, 4) for edges in all_trees(n)]
 SMALLEST_CODES = [
     {"code": list(code)} for n in (3, 4) for code in itertools.product(range(n), repeat=n - 2)
 ]
+PATH_CODES = [{"code": list(code)} for code in (range(1, 9), range(8, 0, -1))]
 
 
 @prufer_code.check(
@@ -118,7 +119,12 @@ def sorted_edges(prufer_tree: Any, code: list[int]) -> Any:
 
 
 @prufer_tree.check(
-    "value", basic=True, points=6, cases=230, always=SMALLEST_CODES, code=any_code(SMALL)
+    "value",
+    basic=True,
+    points=6,
+    cases=230,
+    always=SMALLEST_CODES + PATH_CODES,
+    code=any_code(SMALL),
 )
 def decodes(student: Student, reference: Reference, code: list[int]) -> None:
     """It gives the tree that has this code."""

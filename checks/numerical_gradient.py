@@ -28,6 +28,7 @@ GRID = one_of(
     tensor("a<=2 b<=2 c<=2 d<=2", -2, 2),
 )
 CUBES, SUMMED_WAVES = Code("lambda x: (x**3).sum()"), Code(f"lambda x: {WAVES}.sum()")
+HINGE = Code("lambda x: (1 - x).clamp(min=0).sum()")  # flat on one side of 1
 
 
 def loss(draw: Draw) -> Code:
@@ -42,7 +43,11 @@ def loss(draw: Draw) -> Code:
     x=VECTOR,
     f=loss,
     h=LARGE_STEP,
-    always=[{"x": torch.tensor([1.0, 2.0]), "f": f, "h": 0.5} for f in (CUBES, SUMMED_WAVES)],
+    always=[
+        *({"x": torch.tensor([1.0, 2.0]), "f": f, "h": 0.5} for f in (CUBES, SUMMED_WAVES, HINGE)),
+        {"x": torch.tensor([1.0, 2.0]), "f": CUBES, "h": 8.0},
+        {"x": torch.tensor([300.0, -2.0]), "f": CUBES, "h": 16.0},
+    ],
 )
 def values(student: Student, reference: Reference, f: Code, x: Tensor, h: float) -> None:
     """For a vector x, each entry is (f(x + h e) - f(x - h e)) / (2 h)."""

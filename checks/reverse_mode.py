@@ -63,6 +63,11 @@ def forward(Node: Any, f: Code, point: Point) -> Any:
     return {"out.value": out.value, "out.grad": out.grad, "x.value": x.value, "y.value": y.value}
 
 
+def is_operand(Node: Any) -> Any:
+    x = Node(2.0)
+    return x * 1 is x or x + 0 is x
+
+
 def sweep(Node: Any, f: Code, point: Point) -> Any:
     x, y = Node(point[0]), Node(point[1])
     out = f(x, y)
@@ -140,15 +145,23 @@ def any_graph(student: Student, reference: Reference, point: Point, steps: list[
 PLAIN = ["x + 2 + 0.5", "x * 3 * 0.5", "2 + x", "3 * x", "x * -2.5", "x * 0 + y", "(x + 0) * 1"]
 
 
-@node.check("value", points=0.5, cases=20, **formulas(*PLAIN))
+@node.check("value", points=0.4, cases=20, **formulas(*PLAIN))
 def plain_numbers(student: Student, reference: Reference, f: Code, point: Point) -> None:
     """A plain number on either side counts as a constant."""
     with naming("AttributeError", "A plain number has no .value. What does as_node do?"):
         expect_same(student, reference, sweep, f, point)
 
 
+@node.check("contract", points=0.1)
+def always_a_new_node(student: Student) -> None:
+    """Even x * 1 and x + 0 are new nodes, each with a grad of its own."""
+    mistake = "You hand back the operand where the value stays the same, so the two share a grad."
+    expect(not student.run(is_operand), "The result is x itself.", mistake=mistake)
+
+
 SPECIAL = formulas("x * y", "y * x.sin()", "x.sin() + (x * y).sin()", "x", at=(0.0, 3.0))
 SPECIAL["always"] += formulas("x * y", "x.sin() * y.sin()", "x + y", at=(2.0, 2.0))["always"]
+SPECIAL["always"] += formulas("(x + y).sin()", at=(2.0, -2.0))["always"]
 SPECIAL |= {"f": trees("xy", "yx", "xyx", "x"), "point": lambda draw: special_numbers(draw, 2)}
 
 
@@ -189,6 +202,7 @@ def two_sweeps(Node: Any, f: Code, point: Point) -> Any:
 
 
 AGAIN = formulas("out", "h", "h * h", "x", "out * x", "out + h", of="x, h, out")
+AGAIN["always"] += formulas("h * 0", "h * 1", "h + 0", of="x, h, out")["always"]
 
 
 @node.check("value", points=0.75, cases=20, **AGAIN)

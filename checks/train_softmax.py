@@ -38,6 +38,7 @@ split_data = Part("split_data", is_random=True)
 train_softmax = Part("train_softmax", banned=["torch.optim.*"], is_random=True)
 
 SETS = "X_train, y_train, X_test, y_test"
+HUNDRED = torch.arange(100)
 
 
 def row_numbers(draw: Draw) -> Tensor:
@@ -74,6 +75,10 @@ def wrong_examples(got: Tensor, right: Tensor) -> str | None:
     "value",
     basic=True,
     points=5,
+    # As fractions, 29 / 100 and 57 / 100 round down.
+    always=[
+        {"features": HUNDRED[:, None] * 1.0, "labels": HUNDRED, "num_test": k} for k in (29, 57)
+    ],
     features=tensor("2<=n d"),
     labels=one_of(row_numbers, labels("n", below="q")),
     num_test=number_held_out,
