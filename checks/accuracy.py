@@ -51,7 +51,7 @@ BATCH: dict[str, Any] = {"y": CLASSES, "y_hat": scores}
 TWO_ROWS = torch.tensor([[0.25, 0.75], [2.0, 1.0]])
 # More right rows, and more classes, than a byte can count.
 MANY_ROWS = {"y": torch.ones(300, dtype=torch.int64), "y_hat": TWO_ROWS[:1].repeat(300, 1)}
-MORE_ROWS = {"y": (torch.arange(2100) > 1500).long(), "y_hat": TWO_ROWS[:1].repeat(2100, 1)}
+MORE_ROWS = {"y": torch.ones(2100, dtype=torch.int64), "y_hat": TWO_ROWS[:1].repeat(2100, 1)}
 MANY_CLASSES = {"y": torch.tensor([299]), "y_hat": torch.eye(300)[-1:]}
 
 

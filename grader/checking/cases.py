@@ -15,7 +15,7 @@ from grader.worker.values import Code, decode, encode, tensors_in
 from grader.worker.wire import Call
 
 READABLE = 16  # a case with no more numbers than this, all round, is not worth shrinking
-BLAND = 6  # what a tensor of one repeated number adds to a case's weight: it reveals little
+BLAND = 6  # what a tensor that reveals little adds to a case's weight
 
 
 class Case(Struct, eq=False, dict=True):
@@ -100,8 +100,10 @@ def unround(value: Any) -> int:
 
 
 def blandness(inputs: dict[str, Any]) -> int:
+    """How many tensors hold one number over and over, or just what another one holds."""
     arrays = [each.detach().numpy() for each in tensors_in(inputs) if each.numel() > 1]
-    return sum(bool((array == array.flat[0]).all()) for array in arrays)
+    repeats = len(arrays) - len({array.tobytes() for array in arrays})
+    return repeats + sum(bool((array == array.flat[0]).all()) for array in arrays)
 
 
 def in_float64(tensor: Tensor) -> Tensor:

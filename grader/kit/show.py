@@ -39,12 +39,8 @@ def literal(value: Any, *, indent: int = 0, device: str = "") -> str:
 
 def tensor_literal(tensor: Tensor, indent: int, device: str) -> str:
     options = f", device={device}" if device else ""
-    if (
-        tensor.dtype == torch.int64
-        and tensor.numel() > 8
-        and tensor.equal(torch.arange(len(tensor)))
-    ):
-        return f"torch.arange({len(tensor)}{options})"
+    if counting := as_counting(tensor, options):
+        return counting
     options += "" if tensor.dtype in (torch.float32, torch.int64) else f", dtype={tensor.dtype}"
     stored, view = as_stored(tensor)
     stored, growth = shortened(stored)
@@ -55,6 +51,16 @@ def tensor_literal(tensor: Tensor, indent: int, device: str) -> str:
     values = numbers(stored, prefix, floatmode="unique", threshold=sys.maxsize)
     values = values.replace("inf", "torch.inf").replace("nan", "torch.nan")
     return f"torch.tensor({values}{options}){view}"
+
+
+def as_counting(tensor: Tensor, options: str) -> str | None:
+    """0, 1, 2 and so on need not be written out."""
+    count, point = tensor.numel(), {torch.int64: "", torch.float32: ".0"}.get(tensor.dtype)
+    if count <= 8 or point is None or tensor.requires_grad or not tensor.is_contiguous():
+        return None
+    shape = f".reshape{tuple(tensor.shape)}" if tensor.dim() > 1 else ""
+    is_counting = tensor.flatten().tolist() == list(range(count))
+    return f"torch.arange({count}{point}{options}){shape}" if is_counting else None
 
 
 def as_stored(tensor: Tensor) -> tuple[Tensor, str]:
