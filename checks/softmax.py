@@ -103,7 +103,7 @@ def hard_gradient(student: Student, X: Tensor) -> None:
 def train(softmax: Callable[[Tensor], Tensor], X: Tensor, y: Tensor) -> Tensor:
     W = X.new_zeros(2, 3, requires_grad=True)
     for _ in range(3):
-        loss = -softmax(X @ W).gather(1, y[:, None]).log().mean()
+        loss = torch.nn.functional.nll_loss(softmax(X @ W).log(), y)
         W = W - torch.autograd.grad(loss, W)[0]
     return loss
 

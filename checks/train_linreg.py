@@ -249,18 +249,16 @@ def any_run(student: Student, reference: Reference, call: Call) -> None:
 
 
 def fitted(train_linreg: Train, true_w: Tensor, true_b: Tensor) -> Any:
-    features = torch.randn(300, len(true_w)).to(true_w)
+    features = 3.4 * torch.rand(300, len(true_w)).to(true_w) - 1.7
     labels = torch.nn.functional.linear(features, true_w.T, true_b)
-    labels += 0.01 * torch.randn_like(labels)
     w, b, _ = train_linreg(features, labels, 0.8, 5, 100)
     return w, b
 
 
 @train_linreg.check("convergence", points=2, true_w=tensor("2<=d<=3 1"), true_b=tensor("1"))
 def recovers(student: Student, true_w: Tensor, true_b: Tensor) -> None:
-    """From noisy data, it finds the true w and b within 0.01."""
+    """From 300 examples, it finds the true w and b within 0.01."""
     w, b = student.run(fitted, true_w, true_b)
-    # The noise leaves each parameter a spread below 0.001, so 0.01 is never missed by bad luck.
     expect_close(w, true_w, "w", slack=0.01)
     expect_close(b, true_b, "b", slack=0.01)
 

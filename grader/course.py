@@ -6,6 +6,7 @@ import functools
 import hashlib
 import importlib
 import keyword
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -110,10 +111,12 @@ class Course(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit
         return sources.is_untouched(self.stub(name), source)
 
     def guide(self) -> bytes:
-        """The course's own page for students, or else a list of its exercises."""
+        """The course's own page for students, or else the house rules and a list of exercises."""
         if (self.folder / GUIDE).is_file():
             return (self.folder / GUIDE).read_bytes()
         lines = [f"# {self.title or 'Exercises'}", "", "Fill in each file, and run `grade`."]
+        ours = (BUNDLED / GUIDE).read_text("utf-8")
+        lines += ["", *re.findall(r"^## The house rules$.*?(?=\n\n## )", ours, re.M | re.S)]
         for chapter in self.chapters:
             lines += ["", f"## {chapter.title or chapter.name}", ""]
             lines += [f"- [{name}]({name}.py)" for name in chapter.exercises]

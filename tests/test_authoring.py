@@ -96,6 +96,7 @@ def test_the_page_verifies_and_seals_beside_a_borrowed_exercise(own, judge, run,
     )
     relu, softplus = json.loads(run("grader", "--json", cwd=handout).stdout)["exercises"]
     assert relu["score"] == 10
+    assert "Any size may be 1" in (handout / "exercises/README.md").read_text("utf-8")
     assert any("exp overflows" in (check["mistake"] or "") for check in softplus["checks"])
 
 
@@ -240,7 +241,7 @@ part = Part("RunningMean")
 def modes(student, reference, X, later):
     """Only training moves the mean."""
     right = reference.run(trained_and_evaluated, X, later)
-    expect_close(student.run(trained_and_evaluated, X, later)[0], right[0])
+    expect_close(student.run(trained_and_evaluated, X, later), right)
 part.mistake("Evaluation moves it too.", edit={{"self.training": "True"}})
 '''
     own(checks, solution)

@@ -156,7 +156,8 @@ def formula(x): return wrong(x)
 add_slips(part)
 """
     shared = b"""
-def inputs(draw): return 1
+CODE = 1  # only the same name as the secret
+def inputs(draw): return CODE
 def add_slips(part):
     "Its docstring."
     code = "secret"

@@ -11,8 +11,10 @@ from grader.views.terminal import say
 
 TEMPLATES = Path(__file__).with_name("templates")
 PACKAGE = ["**/*.py", "py.typed", "**/templates/*"]
-# These need the tests, the tools or the solutions.
-MAINTAINERS_RULE = re.compile(rb"^(diff: |[\w-]+: \.venv/has-dev ).*\n(\t.*\n)+\n?", re.MULTILINE)
+# These need the tests, the tools, the solutions or the demo, whose code gives answers away.
+MAINTAINERS_RULE = re.compile(
+    rb"^(diff: |demo: |[\w-]+: \.venv/has-dev ).*\n(\t.*\n)+\n?", re.MULTILINE
+)
 
 
 def project_file(name: str) -> bytes:
@@ -46,10 +48,10 @@ def write_handout(course: Course, folder: Path, names: list[str], notebooks: boo
     imported = imported_by(course, names)
     files = engine_files() | sealed_files(course, names, imported)
     files |= {f"exercises/{name}.py": course.stub(name) for name in imported}
-    files |= {course.place_of(f): f.read_bytes() for f in course.folder.glob("scenes/*.py")}
     files["Makefile"] = MAINTAINERS_RULE.sub(b"", project_file("Makefile"))
     files[".gitignore"] = project_file(".gitignore")
-    files["README.md"] = (TEMPLATES / "handout.md").read_bytes()
+    title = f"# {course.title or 'Gradlings'}\n".encode()
+    files["README.md"] = title + (TEMPLATES / "handout.md").read_bytes()
     write_workbook(course, folder, names, notebooks)
     write_all(folder, files)
     say(f"Wrote a workbook of {count(names)} to {folder}. Students run `make grade` in it.")

@@ -10,23 +10,25 @@ ASSIGNMENTS = ast.Assign | ast.AnnAssign | ast.AugAssign
 
 
 def stripped(files: Mapping[str, bytes], entries: Collection[str]) -> dict[str, str]:
-    """`files` are by module name, and `entries` those of the assigned exercises.
-
-    A name counts as used wherever it stands, which keeps too much rather than too little.
-    """
+    """`files` are by module name, and `entries` those of the assigned exercises."""
     trees = {module: sources.parse(source, module) for module, source in files.items()}
     declarers = {"mistake"}
     while more := {name for tree in trees.values() for name in drop_mistakes(tree, declarers)}:
         declarers |= more
-    kept = {node for module in entries for node in trees[module].body if is_root(node)}
-    modules, used = set(entries), {"HINTS"}
+    used = {module: {"HINTS"} for module in entries}
     while True:
-        used |= {name for node in kept for name in names_in(node)}
-        reached = {n for module in modules for n in trees[module].body if {*made_by(n)} & used}
-        imported = {m for module in modules for m in imported_by(module, trees, used)}
-        if reached <= kept and imported <= modules:
-            return {module: text_of(trees[module], kept, used) for module in sorted(modules)}
-        kept, modules = kept | reached, modules | imported
+        before = {module: set(names) for module, names in used.items()}
+        for module in before:
+            for statement in kept(trees[module], used[module], module in entries):
+                used[module] |= set(names_in(statement))
+            for other, names in imports_of(module, trees, used[module]):
+                used[other] = used.get(other, set()) | names
+        if used == before:
+            return {m: text_of(kept(trees[m], used[m], m in entries), used[m]) for m in used}
+
+
+def kept(tree: ast.Module, used: set[str], is_entry: bool) -> list[ast.stmt]:
+    return [each for each in tree.body if is_entry and is_root(each) or used & {*made_by(each)}]
 
 
 def drop_mistakes(node: ast.AST, declarers: set[str]) -> Iterator[str]:
@@ -89,20 +91,23 @@ def names_in(statement: ast.AST) -> Iterator[str]:
         match node:
             case ast.Name(id=name) | ast.Attribute(attr=name):
                 yield name
-            case ast.alias(name=name, asname=str()):
-                yield name
 
 
-def imported_by(module: str, trees: Mapping[str, ast.Module], used: set[str]) -> Iterator[str]:
+def imports_of(
+    module: str, trees: Mapping[str, ast.Module], used: set[str]
+) -> Iterator[tuple[str, set[str]]]:
+    """The other checks files that it uses, each with the names that it may take from them."""
     for node in trees[module].body:
         if isinstance(node, ast.ImportFrom) and node.level:
-            base = [*module.split(".")[: -node.level], *filter(None, [node.module])]
+            base = ".".join([*module.split(".")[: -node.level], *filter(None, [node.module])])
             for alias in (alias for alias in node.names if bound_by(alias) in used):
-                yield from trees.keys() & {".".join(base), ".".join([*base, alias.name])}
+                if f"{base}.{alias.name}" in trees:
+                    yield f"{base}.{alias.name}", used
+                elif base in trees:
+                    yield base, {alias.name}
 
 
-def text_of(tree: ast.Module, kept: set[ast.stmt], used: set[str]) -> str:
-    body = [statement for statement in tree.body if statement in kept]
+def text_of(body: list[ast.stmt], used: set[str]) -> str:
     for statement in body:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             statement.names = [alias for alias in statement.names if bound_by(alias) in used]

@@ -102,10 +102,11 @@ class Verifier:
         )
         for answer in [solution, *bank_of(self.course, self.name).answers]:
             result = self.grade(answer.code, options)
+            source = "The " if answer is solution else f"In tests/answers/{self.name}.toml, "
             found = [*verdict_faults(answer, result)]
             if not turn and not found:
                 found = [*self.finer_faults(answer, result)]
-            yield from (f"{label}The answer {answer.id} {fault}{report(result)}" for fault in found)
+            yield from (f"{label}{source}{answer.id} {fault}{report(result)}" for fault in found)
 
     def finer_faults(self, answer: Answer, result: ExerciseResult) -> Iterator[str]:
         self.tally["right answers" if answer.right else "wrong answers"] += 1
@@ -147,9 +148,10 @@ class Verifier:
                 survivors.add(label)
             if result.error:
                 yield f"The mutant {label!r} breaks the checks.\n{result.error}"
-        self.tally["mutants survive"] = len(survivors)
+        self.tally["mutants pass"] = len(survivors)
         yield from (
-            f"The mutant {label!r} passes every check." for label in sorted(survivors - explained)
+            f"The mutant {label!r} passes. Mend the checks, or list it as [[equivalent]]."
+            for label in sorted(survivors - explained)
         )
         yield from (
             f"{label!r} is listed, but is no survivor." for label in sorted(explained - survivors)

@@ -129,7 +129,7 @@ def is_rounded(got: object, expected: int) -> bool:
 
 def expect_close(
     got: Any,
-    expected: Tensor | float,
+    expected: Tensor | float | tuple[Any, ...] | list[Any],
     what: str = RESULT,
     *,
     scale: Tensor | float = 1,
@@ -141,6 +141,12 @@ def expect_close(
     `scale` is the size of the terms that were added up, whose rounding survives their cancelling.
     A float expects a Python number, and is held to float32's tolerance.
     """
+    if isinstance(expected, tuple | list):
+        items = expect_tuple(got, ", ".join("_" * len(expected)), what)
+        for k, (item, right) in enumerate(zip(items, expected, strict=True)):
+            each = Message("{what}[{k}]", what=as_message(what), k=k)
+            expect_close(item, right, each, scale=scale, slack=slack, mistake=mistake)
+        return
     if isinstance(expected, Tensor):
         expect_tensor(got, tuple(expected.shape), what, expected=expected)
         if got.is_floating_point() != expected.is_floating_point():

@@ -36,9 +36,6 @@ def demo(folder: Path, options: Options) -> int:
     if not (course.folder / "scenes").is_dir():
         raise UsageError("This course has no demo.")
     scenes = import_from(course.folder, "scenes").SCENES
-    graded = set(filter(course.is_graded, course.names))  # a handout may hold only some
-    if not (scenes := [scene for scene in scenes if graded.issuperset(scene.needs)]):
-        raise UsageError("No part of the demo can run on this workbook's exercises alone.")
     matplotlib.use("agg")  # so that a student's own plt.show() opens no window to wait on
     needed = course.select(name for scene in scenes for name in scene.needs)
     files, code = Files(folder, options.limits, course), 0
