@@ -72,12 +72,12 @@ def kept_transcript(course: Course, part: Part, seed: int, examples: int | None)
     terms = part.exercise, part.name, seed, examples, hypothesis.__version__, torch.__version__
     key = digest([grader_hash(), course.fingerprint(), repr(terms).encode()]).hex()
     cache = Cache.of_user()
-    if data := cache.read(key):
-        return msgpack.decode(data, type=Transcript)
-    transcript = Recorder(course, part, seed, examples).record()
-    if all(case.data for case in transcript.cases):
-        cache.write(key, msgpack.encode(transcript))
-    return transcript
+    if not (data := cache.read(key)):
+        transcript = Recorder(course, part, seed, examples).record()
+        if not all(case.data for case in transcript.cases):
+            return transcript
+        cache.write(key, data := msgpack.encode(transcript))
+    return msgpack.decode(data, type=Transcript)  # even when new: so it holds no tensors yet
 
 
 def sealed_name(part: Part, what: str) -> str:
