@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import inspect
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -48,9 +49,9 @@ class Program:
             tree = ast.parse(code, file := str(self.course.solution_file(name)))
             own = {"__import__": self.importing, "one_more_turn": self.one_more_turn}
             vars(module)["__builtins__"] = vars(builtins) | own
-            exec(
-                compile(counting_turns(tree) if self.changes else tree, file, "exec"), vars(module)
-            )
+            with warnings.catch_warnings(action="ignore"):  # two edits together may be nonsense
+                compiled = compile(counting_turns(tree) if self.changes else tree, file, "exec")
+            exec(compiled, vars(module))
         return self.modules[name]
 
     def importing(self, name: str, *args: Any, **kwargs: Any) -> ModuleType:

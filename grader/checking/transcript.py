@@ -65,7 +65,7 @@ def transcript_of(options: Options, part: Part) -> Transcript:
     return kept_transcript(options.course, part, options.seed, options.examples)
 
 
-@functools.lru_cache(maxsize=160)
+@functools.lru_cache(maxsize=100)
 def kept_transcript(course: Course, part: Part, seed: int, examples: int | None) -> Transcript:
     if course.sealed:
         return msgpack.decode(unseal(course, part, "cases"), type=Transcript)
