@@ -90,9 +90,13 @@ def padded(tensor: Tensor) -> Tensor:
 
 def numbers(tensor: Tensor, prefix: str, **options: Any) -> str:
     array = tensor.detach().numpy()
-    return np.array2string(array, WIDTH, separator=", ", prefix=prefix, **options).replace(
-        "\n\n", "\n"
+    is_plain = bool(
+        (abs(array[array != 0] * 1.0) >= 1e-3).all()
+    )  # then 1000. reads better than 1e3
+    text = np.array2string(
+        array, WIDTH, separator=", ", prefix=prefix, suppress_small=is_plain, **options
     )
+    return text.replace("\n\n", "\n")
 
 
 def scalar(value: Any) -> str:
