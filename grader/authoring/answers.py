@@ -14,6 +14,7 @@ class Answer(Struct, forbid_unknown_fields=True):
     code: str
     why: str = ""
     named: str = ""  # words that the named mistake must hold; empty where none can be named
+    maybe_named: str = ""  # likewise, where only some seeds give evidence enough
     marks: tuple[float, float] | None = None  # the least and the most that it may earn
     kind: str = ""  # "device" or "builtin"
     source: str = ""  # where someone made this mistake

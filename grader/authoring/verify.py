@@ -168,11 +168,11 @@ def named_mistake(result: ExerciseResult) -> str | None:
 
 
 def verdict_faults(answer: Answer, result: ExerciseResult) -> Iterator[str]:
-    mistake = named_mistake(result)
+    mistake, words = named_mistake(result), answer.named or answer.maybe_named
     if result.status != ("passed" if answer.right else "failed"):
         yield f"is {'right' if answer.right else 'wrong'}, but its verdict is: {result.status}."
-    elif mistake and not (answer.named and answer.named in mistake):
-        yield f"is told a mistake that does not hold the words of its `named`, {answer.named!r}."
+    elif mistake and not (words and words in mistake):
+        yield f"is told a mistake that does not hold the words of its `named`, {words!r}."
 
 
 def report(result: ExerciseResult) -> str:
