@@ -112,21 +112,6 @@ def tiny_and_huge_steps(student: Student, reference: Reference, factor: float, *
     expect_steps(student, reference, call | {"y": call["y"] * factor})
 
 
-SLOW = {"X": torch.tensor([[1.0, 2], [-1, 1]]), "y": torch.tensor([[3.0], [1]]), "lr": 2.0**-11}
-SWINGING = {"X": torch.ones(2, 1), "y": torch.ones(2, 1), "lr": 2.0, "num_steps": 3}  # 0, 2, 0, 2
-
-
-@gradient_descent.check(
-    "contract",
-    points=0.25,
-    replay=False,
-    always=[SWINGING, *(SLOW | {"num_steps": n} for n in (120, 1100))],
-)
-def many_steps(student: Student, reference: Reference, **call: Any) -> None:
-    """A long run takes all its steps, with the same lr."""
-    expect_steps(student, reference, call)
-
-
 def round_bowl(draw: Draw) -> Tensor:
     """Its least curvature is more than 0.4 times its greatest."""
     d = draw.size("2<=d<=4")
@@ -159,6 +144,21 @@ def diverges(
     lr = round(excess * 2 / lambda_max(X), 3)
     mistake = "You hold w back when it diverges, by stopping, clipping or lowering lr. Let it go."
     expect_steps(student, reference, {"X": X, "y": y, "lr": lr, "num_steps": num_steps}, mistake)
+
+
+SLOW = {"X": torch.tensor([[1.0, 2], [-1, 1]]), "y": torch.tensor([[3.0], [1]]), "lr": 2.0**-11}
+SWINGING = {"X": torch.ones(2, 1), "y": torch.ones(2, 1), "lr": 2.0, "num_steps": 3}  # 0, 2, 0, 2
+
+
+@gradient_descent.check(
+    "contract",
+    points=0.25,
+    replay=False,
+    always=[SWINGING, *(SLOW | {"num_steps": n} for n in (120, 1100))],
+)
+def many_steps(student: Student, reference: Reference, **call: Any) -> None:
+    """A long run takes all its steps, with the same lr."""
+    expect_steps(student, reference, call)
 
 
 ONES = "X.new_ones(len(X), 1)"
