@@ -93,7 +93,10 @@ def test_shrinking_starts_from_the_failure_and_gets_smaller():
 
 def test_a_report_shows_the_shrunk_example(verdict, judge, monkeypatch):
     """No round recorded case has this fault."""
-    code = RIGHT_RELU + "\ndef relu(X, right=relu):\n    return right(X) + (max(X.shape, default=0) > 30)\n"
+    code = (
+        RIGHT_RELU
+        + "\ndef relu(X, right=relu):\n    return right(X) + (max(X.shape, default=0) > 30)\n"
+    )
     shrunk = verdict("relu", code).failures[0].example
     monkeypatch.setattr(judge, "options", replace(judge.options, stops_early=True))
     assert len(shrunk) < len(verdict("relu", code).failures[0].example)
